@@ -1,0 +1,29 @@
+/* How the front library calls a kernel, once the guards have passed. Private to one build. */
+#ifndef GT_AOT_LAUNCH_H
+#define GT_AOT_LAUNCH_H
+
+#include <gt_aot/abi.h>
+
+#define GT_AOT_FAULT_SIZE 512
+
+/* A scalar, held at the start of the slot in its own type. A boolean is one byte, 0 or 1. */
+typedef union gt_aot_scalar {
+  unsigned char bytes[16];
+  int64_t integer;
+  double real;
+} gt_aot_scalar;
+
+typedef struct gt_aot_launch {
+  const gt_aot_view* const* arrays; /* as in Signature.arrays, dimensions in the source's order */
+  const gt_aot_scalar* scalars;     /* as in Signature.scalars */
+  const int64_t* sizes;             /* as in Signature.sizes */
+  void* stream;                     /* a cudaStream_t */
+  int32_t device;                   /* the GPU that holds the arrays, or -1 for the current one */
+  int32_t synchronize;              /* wait for the stream, so that a fault is this call's */
+  char* fault; /* GT_AOT_FAULT_SIZE bytes for the cause of a failure, without the stencil's name */
+} gt_aot_launch;
+
+/* Throws nothing. */
+typedef gt_aot_status gt_aot_kernel(const gt_aot_launch* launch);
+
+#endif

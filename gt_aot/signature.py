@@ -1,0 +1,147 @@
+"""What a stencil takes and requires. Plain data: all that the stages after lowering know of it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+MAX_RANK = 8
+
+DTYPES = (
+    "bool",
+    "int8",
+    "int16",
+    "int32",
+    "int64",
+    "uint8",
+    "uint16",
+    "uint32",
+    "uint64",
+    "float32",
+    "float64",
+    "complex64",
+    "complex128",
+)
+
+Formula = str
+"""An integer or truth value that the guards work out on each call, in Python's syntax and meaning.
+
+It is made of integers, the names of sizes and of integer or boolean scalars, `a.shape[0]` and
+`a.origin[0]` of an array `a`, `+ - * // % **`, `min`, `max`, one comparison at a time, `and`, `or`,
+`not` and `x if c else y`.
+"""
+
+Value = bool | int | float | complex
+
+
+@dataclass(frozen=True)
+class Dimension:
+    extent: Formula | None = None
+    """What the shape must be here. None takes any."""
+    name: str | None = None
+    """The GT4Py dimension, checked against arguments that carry one."""
+
+
+@dataclass(frozen=True)
+class Array:
+    name: str
+    dtype: str
+    dimensions: tuple[Dimension, ...]
+    written: bool = False
+    kind: Literal["array", "field", "table"] = "array"
+    """Fields and tables are GT4Py's: they have origins, and keep their order in Fortran."""
+    unit_stride: int | None = None
+    """The dimension whose stride must be 1, unless it holds at most one element."""
+    contiguous: bool = False
+    """No gaps at all: C order, or Fortran order where `unit_stride` is 0."""
+    skip_values: bool = False
+
+
+@dataclass(frozen=True)
+class Scalar:
+    name: str
+    dtype: str
+    default: Value | None = None
+
+
+@dataclass(frozen=True)
+class Group:
+    """A tuple argument. Its members have names of their own, for hosts that have no tuples."""
+
+    name: str
+    members: tuple[Parameter, ...]
+
+
+Parameter = Array | Scalar | Group
+
+
+@dataclass(frozen=True)
+class Size:
+    """A symbol of the stencil. It is a 64-bit integer, whatever type the source declares."""
+
+    name: str
+    formula: Formula | None
+    """Its value, from arguments and earlier sizes. None makes it a keyword argument."""
+
+
+@dataclass(frozen=True)
+class Result:
+    """A returned array, which the caller makes. A scalar is returned in an array of shape (1,)."""
+
+    array: Array
+    scalar: bool = False
+
+
+@dataclass(frozen=True)
+class Requirement:
+    """Where every `when` holds, `expected` must too, or the stencil would leave its arrays."""
+
+    expected: Formula
+    when: tuple[Formula, ...] = ()
+    argument: str | None = None
+    """The array to blame, or None where only scalars and keyword sizes take part."""
+    dimension: int | None = None
+
+
+@dataclass(frozen=True)
+class Signature:
+    module: str
+    name: str
+    parameters: tuple[Parameter, ...]
+    keyword_only: tuple[str, ...] = ()
+    tables: tuple[Array, ...] = ()
+    """The neighbour tables that the stencil uses, looked up by name in `offset_provider`."""
+    sizes: tuple[Size, ...] = ()
+    results: tuple[Result, ...] = ()
+    returns_tuple: bool = False
+    requirements: tuple[Requirement, ...] = ()
+    may_alias: tuple[tuple[str, str], ...] = ()
+    """Pairs (output, input) that may be one and the same view."""
+    statics: tuple[tuple[str, Value], ...] = ()
+    """Values that this build of the stencil is fixed to."""
+    convention: Literal["dace", "gt4py.next", "gt4py.cartesian"] = "dace"
+    """Whose way of calling the shim follows."""
+
+    @property
+    def qualified_name(self) -> str:
+        return f"{self.module}:{self.name}"
+
+    @property
+    def arrays(self) -> tuple[Array, ...]:
+        """Every array, in the order in which a kernel gets them."""
+        own = (leaf for leaf in leaves(self.parameters) if isinstance(leaf, Array))
+        return (*own, *self.tables, *(result.array for result in self.results))
+
+    @property
+    def scalars(self) -> tuple[Scalar, ...]:
+        """Every scalar parameter, in the order in which a kernel gets them."""
+        return tuple(leaf for leaf in leaves(self.parameters) if isinstance(leaf, Scalar))
+
+
+def leaves(parameters: tuple[Parameter, ...]) -> Iterator[Array | Scalar]:
+    for parameter in parameters:
+        if isinstance(parameter, Group):
+            yield from leaves(parameter.members)
+        else:
+            yield parameter

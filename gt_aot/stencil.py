@@ -1,0 +1,70 @@
+"""What passes between the stages of a build: a stencil as found, its options, and its code."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from gt_aot.signature import Signature, Value
+
+Target = Literal["cpu", "cuda"]
+
+
+@dataclass(frozen=True)
+class Stencil:
+    """A stencil in an imported module. Its file, line and docstring never reach compiled code."""
+
+    module: str
+    name: str
+    frontend: str
+    """The module of `gt_aot.frontends` that reads it."""
+    definition: Any
+    file: str
+    line: int
+    doc: str | None = None
+
+    @property
+    def qualified_name(self) -> str:
+        return f"{self.module}:{self.name}"
+
+
+@dataclass(frozen=True)
+class Connectivity:
+    neighbors: int
+    skip_values: bool = False
+
+
+@dataclass(frozen=True)
+class Options:
+    """The settings that bear on the lowering of one stencil, with its overrides applied."""
+
+    targets: tuple[Target, ...] = ("cpu",)
+    optimize: Literal["auto", "none"] | Callable[[Any, str], Any] = "auto"
+    blas: bool = False
+    layout: tuple[str, ...] | None = None
+    gt4py_options: Callable[[str, str], Any] | None = None
+    connectivities: tuple[tuple[str, Connectivity], ...] = ()
+    variants: tuple[tuple[str, tuple[Value, ...]], ...] = ()
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """The code of one stencil for one target."""
+
+    target: Target
+    entry: str
+    """The `gt_aot_kernel` that `source` defines. It follows from the stencil's qualified name."""
+    source: str
+    """C++20 or CUDA, to stand after `<gt_aot/kernel/cpu.hpp>` or `<gt_aot/kernel/cuda.cuh>`."""
+    own_unit: bool = False
+    """It holds code of the user's or includes of its own, so it cannot share a translation unit."""
+    libraries: tuple[Literal["blas", "lapack"], ...] = ()
+    notes: tuple[str, ...] = ()
+    """What the optimiser did and left, for `gt-aot show`."""
+
+
+@dataclass(frozen=True)
+class Lowered:
+    signature: Signature
+    kernels: tuple[Kernel, ...]
