@@ -1,0 +1,61 @@
+"""From signatures to text: the C ABI, the Python shims, and what C, C++ and Fortran hosts need.
+
+Each function is pure, and returns `{relative path: text}`. With `P` for `c_prefix(package)`, the
+installed `<package>/aot/` holds (`*` is compiled, the rest is `python_files` and `host_files`):
+
+    __init__.py  __main__.py  py.typed  <module>.py  <module>.pyi
+    _gt_aot/                        PRIVATE_DIR
+        *.py  manifest.json
+      * _dispatcher<EXT_SUFFIX>
+      * lib/libP_stencils.so        LIBRARY_DIR, front_library()
+      * lib/libP_kernels_<level>.so kernel_library(), for each CPU level and for "cuda"
+        lib/cmake/P/  lib/pkgconfig/P.pc  include/P/  include/gt_aot/  share/P/P.f90
+
+`lib`, `include` and `share` are relocatable and can be copied to any prefix. A wheel also installs
+`forwarding_files` as data files, so that CMake finds the model from the environment's root.
+
+All sources need `INCLUDE_DIR`, C++17 or later, `-O2 -fPIC -fvisibility=hidden`, the baseline CPU,
+no fast math and no definitions. None needs OpenMP, exceptions or the precompiled header.
+
+- The front library is SHARED: `FRONT_RUNTIME_SOURCES`, which are the same for every model, and the
+  `.cpp` files of `front_sources`. It links `dl`, `m` and threads, with
+  `--version-script=<EXPORTS_FILE of front_sources>`. It opens kernel libraries in its own folder.
+- The dispatcher is a Python extension, `DISPATCHER_MODULE`, and the same for every model:
+  `DISPATCHER_SOURCES`, with Python's headers (not NumPy's). It links `dl` alone.
+- A kernel library is a MODULE that exports each `Kernel.entry`. Nothing links to it.
+"""
+
+from gt_aot.emit.front import front_sources
+from gt_aot.emit.hosts import forwarding_files, host_files
+from gt_aot.emit.layout import (
+    DISPATCHER_MODULE,
+    DISPATCHER_SOURCES,
+    EXPORTS_FILE,
+    FRONT_RUNTIME_SOURCES,
+    INCLUDE_DIR,
+    LIBRARY_DIR,
+    MANIFEST_FILE,
+    PRIVATE_DIR,
+    front_library,
+    kernel_library,
+)
+from gt_aot.emit.names import c_prefix
+from gt_aot.emit.python import python_files
+
+__all__ = [
+    "DISPATCHER_MODULE",
+    "DISPATCHER_SOURCES",
+    "EXPORTS_FILE",
+    "FRONT_RUNTIME_SOURCES",
+    "INCLUDE_DIR",
+    "LIBRARY_DIR",
+    "MANIFEST_FILE",
+    "PRIVATE_DIR",
+    "c_prefix",
+    "forwarding_files",
+    "front_library",
+    "front_sources",
+    "host_files",
+    "kernel_library",
+    "python_files",
+]
