@@ -1,0 +1,3 @@
+from gt_aot.cli import main
+
+raise SystemExit(main())

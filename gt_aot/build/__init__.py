@@ -1,0 +1,1 @@
+"""The build engine. `engine.build` runs the five stages; start reading there."""

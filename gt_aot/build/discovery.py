@@ -1,0 +1,209 @@
+"""Finds a project's stencils, and works out the options and the fingerprint of each."""
+
+from __future__ import annotations
+
+import logging
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from gt_aot import forms, frontends
+from gt_aot.build import digest, fingerprint
+from gt_aot.build.fingerprint import Fingerprint
+from gt_aot.build.importing import Importer
+from gt_aot.build.project import Project
+from gt_aot.errors import BuildError, StencilError
+from gt_aot.settings import FpMode, Settings, matches
+from gt_aot.stencil import Options, Stencil
+
+log = logging.getLogger(__name__)
+
+MAX_STENCILS = 20_000
+"""Variants count too. Their number multiplies, so a slip there would start a build of days."""
+
+
+@dataclass(frozen=True)
+class Found:
+    stencil: Stencil
+    options: Options
+    fp_mode: FpMode
+    fingerprint: Fingerprint
+    sources: Mapping[Path, str]
+    """The hash of each of the project's files that it was made from."""
+
+    @property
+    def name(self) -> str:
+        return self.stencil.qualified_name
+
+
+def discover(project: Project, importer: Importer) -> list[Found]:
+    """In the order of their names."""
+    settings = project.settings
+    pyproject = project.root / "pyproject.toml"
+    configuration = {pyproject: digest.of_file(pyproject) or ""}
+    _check_count(sum(_count_variants(values) for _, values in settings.variants))
+    _import_package(settings.package, importer)
+
+    stencils: dict[str, Stencil] = {}
+    named = set()
+    for entry in settings.stencils or (settings.package,):
+        if ":" in entry:
+            stencil = _named_stencil(entry, importer)
+            stencils[stencil.qualified_name] = stencil
+            named.add(stencil.qualified_name)
+        else:
+            for module in _modules(entry, settings, importer):
+                for stencil in _stencils_in(module):
+                    stencils.setdefault(stencil.qualified_name, stencil)
+    chosen = _once_each(stencils, named, settings)
+    variants = dict(settings.variants)
+    _check_count(sum(_count_variants(variants.get(each.qualified_name, ())) for each in chosen))
+    _check_references(settings, [stencil.qualified_name for stencil in chosen])
+
+    # Fingerprints come after every import, since a later module may change what a stencil reads.
+    options = [_options(stencil, settings, importer) for stencil in chosen]
+    found = []
+    for stencil, own in zip(chosen, options, strict=True):
+        taken = fingerprint.take(stencil, own)
+        sources = {**configuration, **importer.files_behind({stencil.module, *taken.modules})}
+        fp_mode = settings.for_stencil(stencil.qualified_name).fp_mode
+        found.append(Found(stencil, own, fp_mode, taken, sources))
+    found = [each for each in found if each.name in named or not _is_inlined(each, found)]
+    if not found:
+        searched = ", ".join(settings.stencils or (settings.package,))
+        raise BuildError(
+            f"found no stencils in {searched}. Check `stencils` and `exclude` in [tool.gt-aot]."
+        )
+    return found
+
+
+def _import_package(name: str, importer: Importer) -> None:
+    """Its `__init__.py` runs before every shim, so what it imports is needed at run time."""
+    try:
+        importer.load(name)
+    except BuildError:
+        if not importer.is_missing(name):  # a build into a prefix needs no such package
+            raise
+    for library in importer.imported_by(name) & {"dace", "gt4py"}:
+        log.warning(
+            "importing %s imports %s, so the installed model needs it. To run with NumPy alone,"
+            " name a separate, empty `package` in [tool.gt-aot].",
+            name,
+            library,
+        )
+
+
+def _modules(name: str, settings: Settings, importer: Importer) -> Iterator[ModuleType]:
+    """A package's modules at any depth. Unlike pkgutil, this enters namespace packages."""
+    if name == f"{settings.package}.aot" or _is_excluded(name, settings):
+        return
+    module = importer.load(name)
+    yield module
+    children = set()
+    for folder in getattr(module, "__path__", ()):
+        for path in Path(folder).glob("*"):
+            if path.suffix == ".py" or (not path.suffix and any(path.rglob("*.py"))):
+                children.add(path.stem)
+    for child in sorted(children - {"__init__", "__main__"}):
+        if child.isidentifier():
+            yield from _modules(f"{name}.{child}", settings, importer)
+
+
+def _is_excluded(module: str, settings: Settings) -> bool:
+    # No stencil has this name, so only a pattern that takes every name of the module matches it.
+    any_stencil = f"{module}:{'/' * 64}"
+    return any(matches(pattern, any_stencil) for pattern in settings.exclude)
+
+
+def _stencils_in(module: ModuleType) -> Iterator[Stencil]:
+    for name, value in list(vars(module).items()):
+        stencil = frontends.recognise(module.__name__, name, value, False)
+        if stencil and stencil.module == module.__name__:
+            yield stencil
+
+
+def _named_stencil(entry: str, importer: Importer) -> Stencil:
+    module_name, _, name = entry.partition(":")
+    try:
+        stencil = frontends.recognise(module_name, name, _member(entry, "stencils", importer), True)
+    except StencilError as error:
+        raise BuildError(f"`stencils` in [tool.gt-aot] names {entry}: {error}") from None
+    if stencil is None:
+        raise BuildError(
+            f"`stencils` in [tool.gt-aot] names {entry}, which is not a DaCe or GT4Py stencil."
+            " Decorate it, or take it off the list."
+        )
+    return stencil
+
+
+def _member(entry: str, key: str, importer: Importer) -> Any:
+    module_name, _, name = entry.partition(":")
+    module = importer.load(module_name)
+    if not hasattr(module, name):
+        cure = forms.suggestion(name, vars(module))
+        raise BuildError(f"`{key}` in [tool.gt-aot] names {entry}, which does not exist.{cure}")
+    return getattr(module, name)
+
+
+def _once_each(stencils: dict[str, Stencil], named: set[str], settings: Settings) -> list[Stencil]:
+    """A search passes over a second name for a stencil that it has."""
+    first: dict[int, str] = {}
+    for name in sorted(stencils, key=lambda name: name not in named):
+        if name in named or not any(matches(pattern, name) for pattern in settings.exclude):
+            first.setdefault(id(stencils[name].definition), name)
+    return [stencils[name] for name in sorted({*first.values(), *named})]
+
+
+def _is_inlined(candidate: Found, found: list[Found]) -> bool:
+    identity = id(candidate.stencil.definition)
+    callers = (other for other in found if identity in other.fingerprint.reached)
+    return frontends.is_helper(candidate.stencil) and any(each is not candidate for each in callers)
+
+
+def _options(stencil: Stencil, project_settings: Settings, importer: Importer) -> Options:
+    """Only what can bear on this stencil, so that other settings do not lower it again."""
+    settings = project_settings.for_stencil(stencil.qualified_name)
+    is_gt4py = "gt4py" in stencil.frontend
+    optimize: Any = settings.optimize
+    tuning = settings.gt4py_options if is_gt4py else None
+    return Options(
+        targets=tuple(sorted(settings.targets)),
+        optimize=_function(optimize, "optimize", importer) if ":" in optimize else optimize,
+        blas=settings.blas is not None,
+        layout=settings.layout if is_gt4py else None,
+        gt4py_options=_function(tuning, "gt4py-options", importer) if tuning else None,
+        connectivities=settings.connectivities if is_gt4py else (),
+        variants=dict(settings.variants).get(stencil.qualified_name, ()),
+    )
+
+
+def _function(entry: str, key: str, importer: Importer) -> Any:
+    function = _member(entry, key, importer)
+    if not callable(function):
+        raise BuildError(f"`{key}` in [tool.gt-aot] names {entry}, which is not a function.")
+    return function
+
+
+def _count_variants(values: tuple[tuple[str, tuple[object, ...]], ...]) -> int:
+    return math.prod(len(choices) for _, choices in values)
+
+
+def _check_count(count: int) -> None:
+    if count > MAX_STENCILS:
+        raise BuildError(
+            f"{count:,} stencils and variants are more than the {MAX_STENCILS:,} that one package"
+            " can hold. Narrow `stencils` or `variants` in [tool.gt-aot], or split the package."
+        )
+
+
+def _check_references(settings: Settings, names: list[str]) -> None:
+    for name, _ in settings.variants:
+        if name not in names:
+            cure = forms.suggestion(name, names) or " Write it as module:name."
+            raise BuildError(f"`variants` in [tool.gt-aot] names {name}, which is not built.{cure}")
+    for override in settings.overrides:
+        if not any(matches(override.match, name) for name in names):
+            log.warning("the override %r in [tool.gt-aot] matches no stencil.", override.match)

@@ -1,0 +1,105 @@
+"""Checks what a build needs, one thing at a time, without building."""
+
+from __future__ import annotations
+
+import platform
+import shutil
+import sys
+import tempfile
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from importlib import metadata
+from pathlib import Path
+
+import gt_aot
+from gt_aot.build import cmake, engine, front, resources
+from gt_aot.build.cache import Cache
+from gt_aot.build.compiler import Compiler
+from gt_aot.build.jobs import Jobs, execute
+from gt_aot.build.project import Project
+from gt_aot.build.toolchain import Language
+from gt_aot.errors import BuildError
+from gt_aot.settings import Settings
+
+
+@dataclass(frozen=True)
+class Finding:
+    subject: str
+    is_fine: bool
+    text: str
+
+
+def examine(folder: Path) -> list[Finding]:
+    """With no project in the folder, it checks for the default settings."""
+    findings = [Finding("versions", True, _versions())]
+    settings = Settings("model")
+    if (folder / "pyproject.toml").exists():
+        try:
+            project = Project.load(folder)
+            settings = project.settings
+            text = f"{settings.package}: {len(engine.find(project))} stencils"
+            findings.append(Finding("project", True, text))
+        except BuildError as error:
+            findings.append(Finding("project", False, str(error)))
+    jobs = Jobs(settings.jobs or resources.default_jobs())
+    findings.append(Finding("jobs", True, str(jobs.count)))
+    with tempfile.TemporaryDirectory(prefix="gt-aot-") as scratch:
+        return findings + jobs.run(_examine_tools(settings, jobs, Path(scratch).resolve()))
+
+
+async def _examine_tools(settings: Settings, jobs: Jobs, scratch: Path) -> list[Finding]:
+    cache = Cache.from_environment()
+    compiler = Compiler(settings, cache, jobs, scratch)
+
+    async def cache_folder() -> str:
+        cache.require_writable()
+        assert cache.folder
+        return f"{cache.folder}, {shutil.disk_usage(cache.folder).free / 2**30:.1f} GiB free"
+
+    async def tool(name: str) -> str:
+        version = (await execute([cmake.program(name), "--version"])).checked(f"{name} fails:")
+        return f"{version.splitlines()[0].split()[-1]} ({cmake.program(name)})"
+
+    async def toolchain(language: Language) -> str:
+        tools = await compiler.toolchain(language)
+        release = [line for line in tools.version.splitlines() if "release" in line]
+        return f"{(release or tools.version.splitlines())[0]} ({tools.command[0]})"
+
+    async def cpu_levels() -> str:
+        levels = {name: await compiler.level(name) for name in settings.cpu_arch}
+        return ", ".join(f"{name} ({len(each.features)} features)" for name, each in levels.items())
+
+    async def python_headers() -> str:
+        return str(front.dispatcher_units()[0].flags.headers.folders[0])
+
+    checks: dict[str, Callable[[], Awaitable[str]]] = {
+        "cache": cache_folder,
+        "CMake": lambda: tool("cmake"),
+        "Ninja": lambda: tool("ninja"),
+        "Python.h": python_headers,
+        "C++": lambda: toolchain("CXX"),
+        "CPU levels": cpu_levels,
+    }
+    if (
+        any("cuda" in (each.targets or ()) for each in settings.overrides)
+        or "cuda" in settings.targets
+    ):
+        checks["CUDA"] = lambda: toolchain("CUDA")
+    findings: list[Finding] = []
+    for subject, check in checks.items():
+        try:
+            findings.append(Finding(subject, True, await check()))
+        except BuildError as error:
+            if all(finding.text != str(error) for finding in findings):
+                findings.append(Finding(subject, False, str(error)))
+    return findings
+
+
+def _versions() -> str:
+    known = [
+        f"gt-aot {gt_aot.__version__}",
+        f"Python {platform.python_version()} ({sys.executable})",
+    ]
+    for name in ("dace", "gt4py", "numpy", "setuptools"):
+        known += [f"{name} {each.version}" for each in metadata.distributions(name=name)][:1]
+    return ", ".join(known)

@@ -1,0 +1,154 @@
+"""Runs the work of a build side by side, on one thread, so that forking a worker stays safe."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import os
+import signal
+import subprocess
+import tempfile
+import threading
+from collections.abc import Callable, Coroutine, Hashable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from gt_aot.errors import BuildError
+
+T = TypeVar("T")
+
+_TAIL_LINES = 25
+
+
+class Jobs:
+    """A group of tasks. The first to raise ends them all, with every process that they started."""
+
+    def __init__(self, count: int) -> None:
+        self.count = count
+        self.slot = asyncio.Semaphore(count)
+        """Held by whatever keeps a core busy."""
+        self._tasks: dict[Hashable, asyncio.Task[Any]] = {}
+        self._failure: asyncio.Future[None] | None = None
+
+    def run(self, main: Coroutine[Any, Any, T]) -> T:
+        _hear_children()
+        return asyncio.run(self._supervise(main))
+
+    def start(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+        task = self.once(object(), lambda: work)
+        task.add_done_callback(self._notice)
+        return task
+
+    def once(self, key: Hashable, work: Callable[[], Coroutine[Any, Any, T]]) -> asyncio.Task[T]:
+        """The one task for this key, started by the first who asks. Its errors go to the askers."""
+        if key not in self._tasks:
+            self._tasks[key] = asyncio.create_task(work())
+        return self._tasks[key]
+
+    async def _supervise(self, main: Coroutine[Any, Any, T]) -> T:
+        self._failure = asyncio.get_running_loop().create_future()
+        task = self.start(main)
+        try:
+            ends: list[asyncio.Future[Any]] = [task, self._failure]
+            await asyncio.wait(ends, return_when=asyncio.FIRST_COMPLETED)
+            if self._failure.done():
+                self._failure.result()
+            return task.result()
+        finally:
+            self._failure.cancel()
+            for other in self._tasks.values():
+                other.cancel()
+            await asyncio.gather(*self._tasks.values(), return_exceptions=True)
+
+    def _notice(self, task: asyncio.Task[Any]) -> None:
+        error = None if task.cancelled() else task.exception()
+        if isinstance(error, Exception) and self._failure and not self._failure.done():
+            self._failure.set_exception(error)
+
+
+class CommandError(BuildError):
+    """A tool failed. The message ends with what matters of its output."""
+
+    def __init__(self, what: str, output: str) -> None:
+        super().__init__(what, output)
+        self.what = what
+        self.output = output
+        self._log: str | None = None
+
+    def __str__(self) -> str:
+        lines = self.output.strip().splitlines()
+        errors = (index for index, line in enumerate(lines) if _reports_error(line))
+        start = max(0, next(errors, len(lines) - _TAIL_LINES))
+        excerpt = "".join(f"\n    {line[:300]}" for line in lines[start : start + _TAIL_LINES])
+        return f"{self.what}{excerpt}{self._keep_log()}"
+
+    def _keep_log(self) -> str:
+        if self._log is None:
+            self._log = ""
+            with contextlib.suppress(OSError):
+                descriptor, path = tempfile.mkstemp(prefix="gt-aot-", suffix=".log")
+                with os.fdopen(descriptor, "w", encoding="utf-8") as file:
+                    file.write(self.output)
+                self._log = f"\n    The whole log is in {path}"
+        return self._log
+
+
+@dataclass(frozen=True)
+class Finished:
+    succeeded: bool
+    output: str
+
+    def checked(self, what: str) -> str:
+        if not self.succeeded:
+            raise CommandError(what, self.output)
+        return self.output
+
+
+async def execute(command: Sequence[str | Path], folder: Path | None = None) -> Finished:
+    try:
+        process = subprocess.Popen(
+            command,
+            cwd=folder,
+            env={**os.environ, "LC_ALL": "C"},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+        )
+    except OSError as error:
+        return Finished(False, f"cannot run {command[0]}: {error.strerror}")
+    assert process.stdout
+    output = bytearray()
+    with process:
+        try:
+            while True:
+                await readable(process.stdout.fileno())
+                if not (chunk := os.read(process.stdout.fileno(), 1 << 16)):
+                    break
+                output += chunk
+        except BaseException:
+            process.terminate()  # Ninja passes it on to the compiler
+            raise
+    return Finished(process.returncode == 0, output.decode(errors="replace"))
+
+
+async def readable(descriptor: int) -> None:
+    loop = asyncio.get_running_loop()
+    ready = asyncio.Event()
+    loop.add_reader(descriptor, ready.set)
+    try:
+        await ready.wait()
+    finally:
+        loop.remove_reader(descriptor)
+
+
+def _hear_children() -> None:
+    """A launcher such as srun may leave SIGCHLD blocked or ignored, and CMake then hangs."""
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGCHLD})
+    is_main = threading.current_thread() is threading.main_thread()
+    if is_main and signal.getsignal(signal.SIGCHLD) == signal.SIG_IGN:
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+
+
+def _reports_error(line: str) -> bool:
+    return any(mark in line for mark in ("error:", "error #", "CMake Error", "undefined reference"))

@@ -1,0 +1,55 @@
+"""What DaCe and GT4Py read as they lower a stencil, though the stencil's source never names it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping
+from types import FunctionType
+from typing import Any
+
+import dace
+from dace.frontend.common.op_repository import Replacements
+from dace.frontend.python.parser import DaceProgram
+
+_WITHOUT_EFFECT = (
+    "DACE_CONFIG",  # its entries count, and not where it lies
+    "DACE_cache",
+    "DACE_compiler_build_",
+    "DACE_compiler_use_cache",
+    "DACE_debugprint",
+    "DACE_default_build_folder",
+    "DACE_external_transformations_path",
+    "DACE_progress",
+    "GT4PY_BUILD_",
+)
+
+
+def state() -> tuple[object, ...]:
+    """The configuration, and the functions that the model has registered with DaCe's parser."""
+    variables = [item for item in os.environ.items() if item[0].startswith(("DACE_", "GT4PY_"))]
+    entries = sorted([*_flatten("DACE", dace.Config.get()), *variables])
+    replacements = [
+        (name, function)
+        for table in vars(Replacements).values()
+        if isinstance(table, dict)
+        for name, function in table.items()
+        if not str(getattr(function, "__module__", "")).startswith(("dace.", "gt4py."))
+    ]
+    return repr([each for each in entries if not each[0].startswith(_WITHOUT_EFFECT)]), replacements
+
+
+def captured_scope(value: object) -> tuple[FunctionType, Mapping[str, Any]] | None:
+    """A DaCe program sees its globals as they were when it was decorated, and symbols by name."""
+    if not isinstance(value, DaceProgram):
+        return None
+    scope = value.global_vars
+    symbols = {each.name: each for each in scope.values() if type(each) is dace.symbol}
+    return getattr(value.f, "__func__", value.f), {**scope, **symbols}
+
+
+def _flatten(prefix: str, table: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    for key, value in table.items():
+        if isinstance(value, dict):
+            yield from _flatten(f"{prefix}_{key}", value)
+        else:
+            yield f"{prefix}_{key}", repr(value)
