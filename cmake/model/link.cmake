@@ -16,6 +16,11 @@ target_link_libraries(product PRIVATE ${needed_targets})
 target_link_options(product PRIVATE LINKER:--as-needed LINKER:--exclude-libs,ALL)
 file(GENERATE OUTPUT product.txt CONTENT "$<TARGET_FILE:product>")
 
+if(GT_AOT_LANGUAGE STREQUAL "CUDA")
+  # Static, so that the library needs the driver alone.
+  target_link_libraries(product PRIVATE cudart_static rt pthread ${CMAKE_DL_LIBS})
+endif()
+
 if(GT_AOT_EXPORTS)
   target_link_options(product PRIVATE "LINKER:--version-script=${GT_AOT_EXPORTS}")
 endif()

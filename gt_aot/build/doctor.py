@@ -41,10 +41,10 @@ def examine(folder: Path) -> list[Finding]:
             findings.append(Finding("project", True, text))
         except BuildError as error:
             findings.append(Finding("project", False, str(error)))
-    jobs = Jobs(settings.jobs or resources.default_jobs())
-    findings.append(Finding("jobs", True, str(jobs.count)))
-    with tempfile.TemporaryDirectory(prefix="gt-aot-") as scratch:
-        return findings + jobs.run(_examine_tools(settings, jobs, Path(scratch).resolve()))
+    count = settings.jobs or resources.default_jobs()
+    findings.append(Finding("jobs", True, str(count)))
+    with tempfile.TemporaryDirectory(prefix="gt-aot-") as scratch, Jobs(count) as jobs:
+        return findings + jobs.wait(_examine_tools(settings, jobs, Path(scratch).resolve()))
 
 
 async def _examine_tools(settings: Settings, jobs: Jobs, scratch: Path) -> list[Finding]:

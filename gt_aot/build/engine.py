@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import asyncio
 import contextlib
 import logging
 import platform
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Awaitable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,12 +20,13 @@ from gt_aot.build.discovery import Found, discover
 from gt_aot.build.importing import Importer
 from gt_aot.build.install import Destination, InPackage
 from gt_aot.build.jobs import Jobs
-from gt_aot.build.kernels import Kernels
+from gt_aot.build.kernels import Batch, Kernels
 from gt_aot.build.lowerings import Lowerings
 from gt_aot.build.project import Project
 from gt_aot.build.report import Report
 from gt_aot.errors import BuildError
 from gt_aot.manifest import Model
+from gt_aot.settings import Settings
 from gt_aot.stencil import Lowered
 
 log = logging.getLogger(__name__)
@@ -44,87 +44,70 @@ def build(project: Project, destination: Destination) -> Built:
     """Imports the model's modules, so one process runs one build."""
     destination.check()
     package = project.settings.package
-
-    async def stages(session: _Session) -> Built:
+    with _session(project) as session:
         report, jobs, compiler = session.report, session.jobs, session.compiler
+
+        with report.phase("discover"):
+            stencils = discover(project, session.importer)
+
         with report.phase("lower"):
             batches = kernels.split(stencils)
-            lowerings = session.start_lowering([found for batch in batches for found in batch])
-            # What does not need every stencil is compiled meanwhile.
-            compiling = Kernels(project.settings, lowerings, compiler, report)
-            libraries = {
-                _file(emit.kernel_library(package, level)): jobs.start(
-                    compiling.library(level, batches)
-                )
-                for level in kernels.levels_of(stencils, project.settings)
-            }
-            for unit in front.runtime_units():
-                jobs.start(compiler.compile(unit))
-            if isinstance(destination, InPackage) and await _runs_here(compiler):
-                libraries[front.DISPATCHER_FILE] = jobs.start(front.dispatcher(compiler))
-            lowered = await lowerings.all()
+            lowerings = session.start_lowering(batches)
+            # Whatever does not need every stencil is compiled meanwhile.
+            libraries = _start_libraries(session, lowerings, batches, destination)
+            lowered = jobs.wait(lowerings.all())
 
         with report.phase("emit"):
-            model = await describe(project, stencils, lowered, destination, compiler)
+            model = jobs.wait(describe(project, stencils, lowered, destination, compiler))
             front_sources = emit.front_sources(model)
-            hosts = {
-                f"{emit.PRIVATE_DIR}/{name}": text for name, text in emit.host_files(model).items()
-            }
-            texts = {**emit.python_files(model), **hosts}
+            files = {name: text.encode() for name, text in emit.python_files(model).items()}
+            for name, text in emit.host_files(model).items():
+                files[f"{emit.PRIVATE_DIR}/{name}"] = text.encode()
 
         with report.phase("compile"):
-            front_library = front.library(package, front_sources, compiler)
-            libraries[_file(emit.front_library(package))] = jobs.start(front_library)
-            binaries = {name: await library for name, library in libraries.items()}
+            front_library = jobs.start(front.library(package, front_sources, compiler))
+            libraries[_file(emit.front_library(package))] = front_library
+            files.update({name: jobs.wait(library) for name, library in libraries.items()})
 
         with report.phase("install"):
-            files = {**{name: text.encode() for name, text in texts.items()}, **binaries}
             destination.install(package, files)
-        return Built(
-            model, report, tuple(sorted({path for each in stencils for path in each.sources}))
-        )
 
-    with _session(project) as session:
-        with session.report.phase("discover"):
-            stencils = discover(project, session.importer)
-        return session.jobs.run(stages(session))
+    return Built(model, report, tuple(sorted({path for each in stencils for path in each.sources})))
 
 
 def build_shard(project: Project, shard: Shard) -> Report:
     """Puts one share of the lowerings and objects in the cache, and installs nothing."""
+    settings = project.settings
+    with _session(project) as session:
+        report, jobs, compiler = session.report, session.jobs, session.compiler
+        session.cache.require_writable()
 
-    async def fill_cache(session: _Session) -> None:
-        with session.report.phase("lower"):
+        with report.phase("discover"):
+            stencils = discover(project, session.importer)
+
+        with report.phase("lower"):
             batches = shard.share(
                 kernels.split(stencils), lambda each: sum(map(kernels.weight, each))
             )
-            lowerings = session.start_lowering([found for batch in batches for found in batch])
-            compiling = Kernels(project.settings, lowerings, session.compiler, session.report)
-            levels = kernels.levels_of(stencils, project.settings)
-            fixed = [
-                unit for level in levels for unit in kernels.runtime_units(level, project.settings)
-            ]
-            fixed += front.runtime_units()
-            with contextlib.suppress(BuildError):  # no Python headers: the final build will say
-                fixed += front.dispatcher_units() if await _runs_here(session.compiler) else []
-            # The last shards have the lightest share of stencils.
-            own = fixed[shard.count - shard.number :: shard.count]
-            work = [
-                *(compiling.objects(level, batch) for level in levels for batch in batches),
-                *map(session.compiler.compile, own),
-            ]
-            tasks = [session.jobs.start(each) for each in work]
-            await lowerings.all()
-        with session.report.phase("compile"):
-            await asyncio.gather(*tasks)
+            lowerings = session.start_lowering(batches)
+            compiling = Kernels(settings, lowerings, compiler, report)
+            levels = kernels.levels_of(stencils, settings)
+            runtime = [unit for level in levels for unit in kernels.runtime_units(level, settings)]
+            runtime += front.runtime_units()
+            with contextlib.suppress(BuildError):  # the final build knows whether it needs Python
+                runtime += front.dispatcher_units() if jobs.wait(_is_native(compiler)) else []
+            # From the end, since the last shards have the fewest stencils.
+            own = runtime[shard.count - shard.number :: shard.count]
+            work = [compiling.objects(level, batch) for level in levels for batch in batches]
+            tasks = [jobs.start(each) for each in (*work, *map(compiler.compile, own))]
+            jobs.wait(lowerings.all())
 
-    with _session(project) as session:
+        with report.phase("compile"):
+            for task in tasks:
+                jobs.wait(task)
+
         session.cache.require_writable()
-        with session.report.phase("discover"):
-            stencils = discover(project, session.importer)
-        session.jobs.run(fill_cache(session))
-        session.cache.require_writable()
-        return session.report
+    return report
 
 
 def find(project: Project) -> list[Found]:
@@ -133,28 +116,25 @@ def find(project: Project) -> list[Found]:
 
 
 def lower_one(project: Project, found: Found) -> Lowered:
-    async def lower(session: _Session) -> Lowered:
-        with session.report.phase("lower"):
-            return (await session.start_lowering([found]).all())[found.name]
-
-    with _session(project) as session:
-        return session.jobs.run(lower(session))
+    with _session(project) as session, session.report.phase("lower"):
+        return session.jobs.wait(session.start_lowering([[found]]).all())[found.name]
 
 
 class _Session:
     """What the stages of one build share."""
 
-    def __init__(self, project: Project, importer: Importer, scratch: Path) -> None:
-        self.package = project.settings.package
+    def __init__(self, settings: Settings, importer: Importer, jobs: Jobs, scratch: Path) -> None:
+        self.settings = settings
         self.importer = importer
+        self.jobs = jobs
         self.report = Report()
         self.cache = Cache.from_environment()
-        self.jobs = Jobs(project.settings.jobs or resources.default_jobs())
-        self.compiler = Compiler(project.settings, self.cache, self.jobs, scratch)
+        self.compiler = Compiler(settings, self.cache, jobs, scratch)
 
-    def start_lowering(self, stencils: Sequence[Found]) -> Lowerings:
+    def start_lowering(self, batches: Sequence[Batch]) -> Lowerings:
+        stencils = [found for batch in batches for found in batch]
         self.report.stencils = len(stencils)
-        return Lowerings(stencils, self.package, self.cache, self.jobs, self.report)
+        return Lowerings(stencils, self.settings.package, self.cache, self.jobs, self.report)
 
 
 @contextlib.contextmanager
@@ -163,8 +143,9 @@ def _session(project: Project) -> Iterator[_Session]:
         with (
             tempfile.TemporaryDirectory(prefix="gt-aot-") as scratch,
             Importer(project).installed() as importer,
+            Jobs(project.settings.jobs or resources.default_jobs()) as jobs,
         ):
-            session = _Session(project, importer, Path(scratch).resolve())
+            session = _Session(project.settings, importer, jobs, Path(scratch).resolve())
             yield session
     except OSError as error:
         place = f" ({error.filename})" if error.filename else ""
@@ -175,13 +156,29 @@ def _session(project: Project) -> Iterator[_Session]:
         session.cache.prune(session.cache.limit)
 
 
-async def _runs_here(compiler: Compiler) -> bool:
+def _start_libraries(
+    session: _Session, lowerings: Lowerings, batches: Sequence[Batch], destination: Destination
+) -> dict[str, Awaitable[bytes]]:
+    """All but the front library, by the name of their file."""
+    settings, jobs, compiler = session.settings, session.jobs, session.compiler
+    compiling = Kernels(settings, lowerings, compiler, session.report)
+    libraries: dict[str, Awaitable[bytes]] = {}
+    for level in kernels.levels_of([batch[0] for batch in batches], settings):
+        name = emit.kernel_library(settings.package, level)
+        libraries[_file(name)] = jobs.start(compiling.library(level, batches))
+    for unit in front.runtime_units():
+        jobs.start(compiler.compile(unit))
+    if isinstance(destination, InPackage):
+        if jobs.wait(_is_native(compiler)):
+            libraries[front.DISPATCHER_FILE] = jobs.start(front.dispatcher(compiler))
+        else:
+            log.warning("this is a cross build: C, C++ and Fortran can call it, but not Python.")
+    return libraries
+
+
+async def _is_native(compiler: Compiler) -> bool:
     """This Python's headers serve no other architecture."""
-    machine = (await compiler.level(None)).machine
-    if machine in (None, platform.machine()):
-        return True
-    log.warning("building for %s: C, C++ and Fortran can call the model, Python cannot.", machine)
-    return False
+    return (await compiler.level(None)).machine in (None, platform.machine())
 
 
 def _file(library: str) -> str:

@@ -9,7 +9,7 @@ import signal
 import subprocess
 import tempfile
 import threading
-from collections.abc import Callable, Coroutine, Hashable, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Hashable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -22,18 +22,31 @@ _TAIL_LINES = 25
 
 
 class Jobs:
-    """A group of tasks. The first to raise ends them all, with every process that they started."""
+    """Tasks that advance whenever the build waits for one of them.
+
+    The first that was started and raises ends the wait. Leaving the `with` block ends the rest,
+    with every process of theirs.
+    """
 
     def __init__(self, count: int) -> None:
         self.count = count
         self.slot = asyncio.Semaphore(count)
         """Held by whatever keeps a core busy."""
-        self._tasks: dict[Hashable, asyncio.Task[Any]] = {}
-        self._failure: asyncio.Future[None] | None = None
+        self.loop = asyncio.new_event_loop()
+        self._shared: dict[Hashable, asyncio.Task[Any]] = {}
+        self._failure: asyncio.Future[BaseException] = self.loop.create_future()
 
-    def run(self, main: Coroutine[Any, Any, T]) -> T:
+    def __enter__(self) -> Jobs:
         _hear_children()
-        return asyncio.run(self._supervise(main))
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.loop.set_exception_handler(lambda *_: None)  # the first failure is the one to tell
+        while tasks := asyncio.all_tasks(self.loop):
+            for task in tasks:
+                task.cancel()
+            self.loop.run_until_complete(asyncio.wait(tasks))
+        self.loop.close()
 
     def start(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         task = self.once(object(), lambda: work)
@@ -42,29 +55,22 @@ class Jobs:
 
     def once(self, key: Hashable, work: Callable[[], Coroutine[Any, Any, T]]) -> asyncio.Task[T]:
         """The one task for this key, started by the first who asks. Its errors go to the askers."""
-        if key not in self._tasks:
-            self._tasks[key] = asyncio.create_task(work())
-        return self._tasks[key]
+        if key not in self._shared:
+            self._shared[key] = self.loop.create_task(work())
+        return self._shared[key]
 
-    async def _supervise(self, main: Coroutine[Any, Any, T]) -> T:
-        self._failure = asyncio.get_running_loop().create_future()
-        task = self.start(main)
-        try:
-            ends: list[asyncio.Future[Any]] = [task, self._failure]
-            await asyncio.wait(ends, return_when=asyncio.FIRST_COMPLETED)
-            if self._failure.done():
-                self._failure.result()
-            return task.result()
-        finally:
-            self._failure.cancel()
-            for other in self._tasks.values():
-                other.cancel()
-            await asyncio.gather(*self._tasks.values(), return_exceptions=True)
+    def wait(self, work: Awaitable[T]) -> T:
+        result = asyncio.ensure_future(work, loop=self.loop)
+        ends: list[asyncio.Future[Any]] = [result, self._failure]
+        self.loop.run_until_complete(asyncio.wait(ends, return_when=asyncio.FIRST_COMPLETED))
+        if self._failure.done():
+            raise self._failure.result()
+        return result.result()
 
     def _notice(self, task: asyncio.Task[Any]) -> None:
         error = None if task.cancelled() else task.exception()
-        if isinstance(error, Exception) and self._failure and not self._failure.done():
-            self._failure.set_exception(error)
+        if error and not self._failure.done():
+            self._failure.set_result(error)
 
 
 class CommandError(BuildError):

@@ -36,7 +36,7 @@ class Lowerings:
         self._report = report
         self._history = History(package, cache)
         self._results: dict[str, asyncio.Future[Lowered | StencilError]] = {
-            found.name: asyncio.get_running_loop().create_future() for found in stencils
+            found.name: jobs.loop.create_future() for found in stencils
         }
         missing = [index for index, found in enumerate(stencils) if not self._restore(found)]
         # Slow stencils first. Quick ones stay in their order, which completes batch after batch.
