@@ -1,0 +1,53 @@
+"""One module for each way of writing a stencil. Each yields an SDFG and a signature."""
+
+from __future__ import annotations
+
+import importlib
+import sys
+from collections.abc import Iterator
+from typing import Protocol, cast
+
+from gt_aot.frontends.program import Program
+from gt_aot.stencil import Options, Stencil
+
+# A frontend is loaded only once the model has imported its library.
+_LIBRARIES = {"dace": "dace"}
+
+
+class Frontend(Protocol):
+    def recognise(self, module: str, name: str, value: object, named: bool) -> Stencil | None:
+        """The stencil that this attribute of a module is. `named` says the settings name it."""
+
+    def is_helper(self, stencil: Stencil) -> bool:
+        """Whether it can be compiled only as a part of its callers."""
+
+    def parts(self, value: object) -> tuple[object, ...] | None:
+        """The plain things that determine one of the library's own objects, for the cache's key."""
+
+    def parse(self, stencil: Stencil, options: Options) -> Program: ...
+
+
+def recognise(module: str, name: str, value: object, named: bool) -> Stencil | None:
+    found = (frontend.recognise(module, name, value, named) for frontend in _in_use())
+    return next((stencil for stencil in found if stencil is not None), None)
+
+
+def is_helper(stencil: Stencil) -> bool:
+    return _load(stencil.frontend).is_helper(stencil)
+
+
+def parts(value: object) -> tuple[object, ...] | None:
+    found = (frontend.parts(value) for frontend in _in_use())
+    return next((each for each in found if each is not None), None)
+
+
+def parse(stencil: Stencil, options: Options) -> Program:
+    return _load(stencil.frontend).parse(stencil, options)
+
+
+def _in_use() -> Iterator[Frontend]:
+    return (_load(name) for name, library in _LIBRARIES.items() if library in sys.modules)
+
+
+def _load(name: str) -> Frontend:
+    return cast(Frontend, importlib.import_module(f"{__name__}.{name}"))

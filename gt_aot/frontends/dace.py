@@ -1,0 +1,134 @@
+"""The frontend for `@dace.program` functions and SDFG objects."""
+
+from __future__ import annotations
+
+import copy
+import inspect
+import json
+import sys
+import traceback
+from typing import Any
+
+import dace
+import numpy as np
+import sympy
+from dace.frontend.python.common import DaceSyntaxError
+from dace.frontend.python.parser import DaceProgram
+
+from gt_aot.errors import StencilError
+from gt_aot.frontends import dace_parameters, dace_signature
+from gt_aot.frontends.program import Program
+from gt_aot.stencil import Options, Stencil
+
+_NOT_MEANING = frozenset(
+    {"debuginfo", "guid", "hash", "orig_sdfg", "transformation_hist", "source_files"}
+)
+
+
+def recognise(module: str, name: str, value: object, named: bool) -> Stencil | None:
+    if isinstance(value, dace.SDFG):
+        return Stencil(module, name, "dace", value, sys.modules[module].__file__ or module, 1)
+    if not isinstance(value, DaceProgram):
+        return None
+    function = value.f
+    home = sys.modules.get(function.__module__)
+    if not named and getattr(home, "__dict__", {}).get(function.__name__) is value:
+        module, name = function.__module__, function.__name__
+    code = inspect.unwrap(function).__code__
+    doc = inspect.getdoc(function)
+    return Stencil(module, name, "dace", value, code.co_filename, code.co_firstlineno, doc)
+
+
+def is_helper(stencil: Stencil) -> bool:
+    if not isinstance(stencil.definition, DaceProgram):
+        return False
+    try:
+        dace_parameters.of_program(stencil.definition)
+    except StencilError:
+        return True
+    return False
+
+
+def parts(value: object) -> tuple[object, ...] | None:
+    if isinstance(value, DaceProgram):
+        flags = (value.resolve_functions, value.use_explicit_cf, value.ignore_type_hints)
+        return (value.f, value.dec_args, value.dec_kwargs, value.methodobj, flags)
+    if isinstance(value, dace.SDFG):
+        return (_text(value.to_json()), value.constants)
+    if isinstance(value, dace.data.Data):
+        return (_text(value.to_json()), tuple(value.shape))
+    if isinstance(value, dace.typeclass):
+        return (_text(value.to_json()),)
+    if isinstance(value, sympy.Basic):
+        types = sorted((str(s), str(getattr(s, "dtype", ""))) for s in value.free_symbols)
+        return (str(value), types, [sympy.srepr(x) for x in sorted(value.atoms(sympy.Float))])
+    return None
+
+
+def parse(stencil: Stencil, options: Options) -> Program:
+    if isinstance(stencil.definition, dace.SDFG):
+        sdfg = copy.deepcopy(stencil.definition)
+        parameters, constants = dace_parameters.of_sdfg(sdfg), {}
+    else:
+        parameters = dace_parameters.of_program(stencil.definition)
+        sdfg = _to_sdfg(stencil, parameters)
+        closure = stencil.definition.resolver.closure_arrays
+        constants = {name: np.array(entry[2]()) for name, entry in closure.items()}
+    _refuse_callbacks(sdfg)
+    return dace_signature.describe(stencil, sdfg, parameters, constants)
+
+
+def _to_sdfg(stencil: Stencil, parameters: list[dace_parameters.Declared]) -> dace.SDFG:
+    # Every parameter is given, or DaCe would compile its default in as a constant.
+    positional = [each.descriptor for each in parameters if each.positional_only]
+    keywords = {each.name: each.descriptor for each in parameters if not each.positional_only}
+    try:
+        return stencil.definition.to_sdfg(*positional, simplify=False, **keywords)
+    except DaceSyntaxError as error:
+        file = getattr(error.visitor, "filename", None)
+        raise StencilError(error.message, file, getattr(error.node, "lineno", None)) from error
+    except Exception as error:
+        cause = f"DaCe cannot parse it: {type(error).__name__}: {error}"
+        raise StencilError(cause, *_place_being_parsed(error)) from error
+
+
+def _place_being_parsed(error: Exception) -> tuple[str | None, int | None]:
+    place: tuple[str | None, int | None] = (None, None)
+    for frame, _ in traceback.walk_tb(error.__traceback__):
+        file = getattr(frame.f_locals.get("self"), "filename", None)
+        line = getattr(frame.f_locals.get("node"), "lineno", None)
+        if isinstance(file, str) and isinstance(line, int):
+            place = (file, line)
+    return place
+
+
+def _refuse_callbacks(sdfg: dace.SDFG) -> None:
+    for nested in sdfg.all_sdfgs_recursive():
+        types = {**nested.symbols, **{name: each.dtype for name, each in nested.arrays.items()}}
+        for name, dtype in types.items():
+            if isinstance(dtype, dace.callback):
+                raise StencilError(
+                    f"it calls `{nested.callback_mapping.get(name, name)}`, which DaCe cannot "
+                    "translate and would call back into Python for. Write that function as a "
+                    "@dace.program, or call it outside the stencil"
+                )
+
+
+def _text(tree: Any) -> str:
+    return json.dumps(_meaning(tree), sort_keys=True, default=str)
+
+
+def _meaning(tree: Any) -> Any:
+    if isinstance(tree, list):
+        return [_meaning(each) for each in tree]
+    if not isinstance(tree, dict):
+        return tree
+    # Only a node's own attributes are dropped: an array may well be called `hash`.
+    return {
+        key: _meaning(
+            {name: each for name, each in value.items() if name not in _NOT_MEANING}
+            if key == "attributes" and isinstance(value, dict)
+            else value
+        )
+        for key, value in tree.items()
+    }

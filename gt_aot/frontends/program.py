@@ -1,0 +1,28 @@
+"""What a frontend hands to lowering."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from gt_aot.signature import Formula, Signature
+
+if TYPE_CHECKING:
+    import dace
+    from numpy.typing import NDArray
+
+
+@dataclass(frozen=True)
+class Program:
+    sdfg: dace.SDFG
+    signature: Signature
+    """Lowering adds what the code decides: what is written, contiguous, required or may alias."""
+    arrays: Mapping[str, str]
+    """For each array that the SDFG takes, its name in the signature."""
+    values: Mapping[str, Formula]
+    """For each scalar and free symbol of the SDFG, its value. `a.stride[0]` may be used too."""
+    constants: Mapping[str, NDArray[Any]] = field(default_factory=dict)
+    """Arrays that the SDFG takes, and whose contents are compiled in."""
+    layouts: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
+    """For arrays of the signature, the dimensions to tune for, fastest first. Else C order."""
