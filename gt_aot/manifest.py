@@ -82,7 +82,7 @@ def to_json(value: Any) -> Any:
             "type": type(value).__name__,
             **{field.name: to_json(item) for field, item in fields if item != field.default},
         }
-    if isinstance(value, tuple):
+    if isinstance(value, tuple | list):
         return [to_json(item) for item in value]
     if isinstance(value, complex):
         return {"type": "complex", "text": repr(complex(value))}

@@ -56,6 +56,8 @@ class Array:
     contiguous: bool = False
     """No gaps at all: C order, or Fortran order where `unit_stride` is 0."""
     skip_values: bool = False
+    entry_range: tuple[Formula, Formula] | None = None
+    """Of a table: the first index and the end of what it points into, for `GT_AOT_CHECK=tables`."""
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,146 @@
-"""The generated sources of the front library."""
+"""The generated sources of the front library: a table, a binding and a C function per stencil."""
 
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from gt_aot.emit.c_types import c_type, cpp_literal
+from gt_aot.emit.formulas import Translator
+from gt_aot.emit.interface import (
+    Function,
+    api_symbol,
+    functions_by_module,
+    keyword_sizes,
+    result_names,
+    table_symbol,
+)
+from gt_aot.emit.layout import EXPORTS_FILE, abi_version, kernel_library
+from gt_aot.emit.names import c_prefix, digest
+from gt_aot.emit.python import takes_offset_provider
+from gt_aot.emit.rendering import c_string, render
 from gt_aot.manifest import Model
+from gt_aot.signature import Array, Group, Parameter, Signature
+
+_BATCH_SIZE = 24
 
 
 def front_sources(model: Model) -> dict[str, str]:
     """Stable batches of stencils, the model's own unit, and the linker's list of exports."""
-    raise NotImplementedError
+    package, prefix = model.package, c_prefix(model.package)
+    functions = [f for module in functions_by_module(model).values() for f in module]
+    sources = {
+        "model.cpp": render(
+            "model.cpp",
+            model=model,
+            prefix=prefix,
+            api_symbol=api_symbol(package),
+            library=lambda level: f"lib{kernel_library(package, level)}.so",
+        ),
+        EXPORTS_FILE: render("exports.map", prefix=prefix, abi_version=abi_version()),
+    }
+    for label, batch in _batches(functions):
+        stencils = [_describe(package, function) for function in batch]
+        sources[f"stencils{label}.cpp"] = render("front.cpp", stencils=stencils, c_type=c_type)
+    return sources
+
+
+def _batches(functions: list[Function], bits: str = "") -> Iterator[tuple[str, list[Function]]]:
+    """Halves by one bit of a name's hash after another, so a new stencil disturbs one batch."""
+    if len(functions) <= _BATCH_SIZE:
+        if functions:
+            yield f"_{bits}" if bits else "", functions
+        return
+    halves: tuple[list[Function], list[Function]] = ([], [])
+    for function in functions:
+        halves[int(digest(function.symbol, 16), 16) >> len(bits) & 1].append(function)
+    for bit, half in enumerate(halves):
+        yield from _batches(half, f"{bits}{bit}")
+
+
+def _describe(package: str, function: Function) -> dict[str, object]:
+    signature = function.signature
+    translate = Translator(signature)
+    steps = list(_binding_steps(signature, translate))
+    index = {array.name: position for position, array in enumerate(signature.arrays)}
+    given = signature.arrays[: len(signature.arrays) - len(signature.results)]
+    return {
+        "function": function,
+        "name": f"{signature.module}.{signature.name}",
+        "table_symbol": table_symbol(package, signature),
+        "parameters": _letters(signature.parameters)
+        + "s" * len(keyword_sizes(signature))
+        + "t" * takes_offset_provider(signature),
+        "arrays": [(array, array.name, _traits(array)) for array in given]
+        + [
+            (result.array, name, "WRITTEN | RESULT | CONTIGUOUS" + " | SCALAR" * result.scalar)
+            for name, result in zip(result_names(signature), signature.results, strict=True)
+        ],
+        "scalars": (*signature.scalars, *keyword_sizes(signature)),
+        "sizes": [
+            (size, translate.first_array(size.formula) if size.formula else -1)
+            for size in signature.sizes
+        ],
+        "may_alias": [(index[output], index[other]) for output, other in signature.may_alias],
+        "steps": steps,
+        "entry_ranges": [
+            (index[table.name], *map(translate, table.entry_range))
+            for table in signature.tables
+            if table.entry_range
+        ],
+        "entries": dict(function.stencil.entries),
+    }
+
+
+def _letters(parameters: tuple[Parameter, ...]) -> str:
+    return "".join(
+        f"({_letters(p.members)})" if isinstance(p, Group) else "a" if isinstance(p, Array) else "s"
+        for p in parameters
+    )
+
+
+def _traits(array: Array) -> str:
+    traits = {
+        "WRITTEN": array.written,
+        "CONTIGUOUS": array.contiguous,
+        "FIELD": array.kind == "field",
+        "TABLE": array.kind == "table",
+        "SKIP_VALUES": array.skip_values,
+    }
+    return " | ".join(name for name, held in traits.items() if held) or "0"
+
+
+def _binding_steps(signature: Signature, translate: Translator) -> Iterator[str]:
+    """In the order that makes the first failure the most telling one."""
+    statics = dict(signature.statics)
+    for index, scalar in enumerate(signature.scalars):
+        if scalar.name in statics and not scalar.dtype.startswith("complex"):
+            value = statics[scalar.name]
+            read = f"b.scalar<{c_type(scalar.dtype)}>({index})"
+            equal = f"{read} == {cpp_literal(value, scalar.dtype)}"
+            yield f"b.fixed({index}, {equal}, {c_string(repr(value))})"
+
+    keyword = len(signature.scalars)
+    for index, size in enumerate(signature.sizes):
+        if size.formula is None:
+            yield f"b.define({index}, b.scalar<int64_t>({keyword}))"
+            keyword += 1
+        else:
+            yield f"b.define({index}, {translate(size.formula)})"
+        translate.define_size(size.name, index)
+
+    arrays = list(enumerate(signature.arrays))
+    first_result = len(arrays) - len(signature.results)
+    definitions = {(size.name, size.formula) for size in signature.sizes}
+    for index, array in arrays:
+        step = "extent" if index < first_result else "result_extent"
+        for axis, dimension in enumerate(array.dimensions):
+            extent = dimension.extent
+            if extent is not None and (extent, f"{array.name}.shape[{axis}]") not in definitions:
+                yield f"b.{step}({index}, {axis}, {translate(extent)}, {c_string(extent)})"
+
+    positions = {array.name: index for index, array in arrays}
+    for requirement in signature.requirements:
+        tests = [*(f"!{translate(w)}" for w in requirement.when), translate(requirement.expected)]
+        blamed = -1 if requirement.argument is None else positions[requirement.argument]
+        axis = -1 if requirement.dimension is None else requirement.dimension
+        yield f"b.require({' || '.join(tests)}, {c_string(requirement.expected)}, {blamed}, {axis})"

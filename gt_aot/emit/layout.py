@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from pathlib import Path
 
 from gt_aot.emit.names import c_prefix
@@ -27,3 +28,9 @@ def kernel_library(package: str, level: str) -> str:
     """As `front_library`, for the name of a CPU level or for `"cuda"`."""
     suffix = "".join(c if c.isascii() and c.isalnum() else "_" for c in level)
     return f"{c_prefix(package)}_kernels_{suffix}"
+
+
+@functools.cache
+def abi_version() -> int:
+    header = (INCLUDE_DIR / "gt_aot" / "abi.h").read_text(encoding="utf-8")
+    return int(header.partition("#define GT_AOT_ABI_VERSION")[2].split()[0])

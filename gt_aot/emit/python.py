@@ -1,8 +1,149 @@
-"""The Python side of an installed model."""
+"""The Python side of an installed model: a shim module and a stub for each source module."""
 
-from gt_aot.manifest import Model
+from __future__ import annotations
+
+import keyword
+import math
+import re
+from collections.abc import Iterator
+
+from gt_aot import manifest
+from gt_aot.emit.interface import api_symbol, functions_by_module, keyword_sizes, table_symbol
+from gt_aot.emit.layout import MANIFEST_FILE, PRIVATE_DIR, RUNTIME_DIR, front_library
+from gt_aot.emit.names import ascii_name, c_prefix, inner_path
+from gt_aot.emit.rendering import render
+from gt_aot.errors import BuildError
+from gt_aot.manifest import BuiltStencil, Model
+from gt_aot.signature import Array, Group, Parameter, Scalar, Signature, Value
 
 
 def python_files(model: Model) -> dict[str, str]:
     """Shims, stubs, the Python runtime and the manifest, relative to `<package>/aot`."""
-    raise NotImplementedError
+    package = model.package
+    files = {
+        f"{PRIVATE_DIR}/{source.name}": source.read_text(encoding="utf-8")
+        for source in sorted((RUNTIME_DIR / "python").glob("*.py*"))
+    }
+    files[MANIFEST_FILE] = manifest.dumps(model)
+    files["py.typed"] = ""
+    files["__main__.py"] = render("__main__.py", package=package, prefix=c_prefix(package))
+
+    functions = functions_by_module(model)
+    modules = _mirror(package, list(functions))
+    packages = {path[:depth] for path in modules for depth in range(len(path))} | {()}
+    for path in sorted(packages | set(modules)):
+        parts = (*path, "__init__") if path in packages else path
+        source = modules.get(path)
+        stencils = [function.stencil for function in functions[source]] if source else []
+        values = {
+            "title": docstring(f"Compiled stencils of {source or '.'.join(path) or package}."),
+            "runtime": "." * len(parts) + PRIVATE_DIR,
+            "library": f"lib{front_library(package)}.so",
+            "api_symbol": api_symbol(package),
+            "sources": dict(sorted(pair for stencil in stencils for pair in stencil.sources)),
+            "command": model.rebuild_command,
+            "stencils": [_describe(package, stencil) for stencil in stencils],
+        }
+        files["/".join(parts) + ".py"] = render("shim.py", **values)
+        if stencils:
+            files["/".join(parts) + ".pyi"] = render("shim.pyi", **values)
+    return files
+
+
+def takes_offset_provider(signature: Signature) -> bool:
+    return bool(signature.tables) or signature.convention == "gt4py.next"
+
+
+def docstring(text: str) -> str:
+    """A literal with exactly this value, which keeps its line breaks."""
+    escaped = "".join(
+        c if c == "\n" or (c.isprintable() and c != "\\") else c.encode("unicode_escape").decode()
+        for c in text
+    )
+    return '"""' + re.sub(r'"(?="|\Z)', r'\\"', escaped) + '"""'
+
+
+def _mirror(package: str, sources: list[str]) -> dict[tuple[str, ...], str]:
+    modules: dict[tuple[str, ...], str] = {}
+    for source in sources:
+        path = inner_path(package, source)
+        owner = "gt-aot" if path[:1] in (("__main__",), (PRIVATE_DIR,)) else modules.get(path)
+        if owner:
+            raise BuildError(
+                f"The shims of {source} belong in {'.'.join((package, 'aot', *path))}, which "
+                f"{owner} takes. Rename the module, or set another `package` in [tool.gt-aot]."
+            )
+        modules[path] = source
+    return modules
+
+
+def _describe(package: str, stencil: BuiltStencil) -> dict[str, object]:
+    signature = stencil.signature
+    results = [
+        f"_np.{_numpy_type(r.array.dtype)}" if r.scalar else _hint(r.array, "_NDArray")
+        for r in signature.results
+    ]
+    return {
+        "name": _identifier(signature.name),
+        "symbol": table_symbol(package, signature),
+        "doc": None if stencil.doc is None else docstring(stencil.doc),
+        "parameters": list(_declarations(signature, typed=False)),
+        "typed_parameters": list(_declarations(signature, typed=True)),
+        "returns_tuple": signature.returns_tuple,
+        "returns": f"tuple[{', '.join(results)}]"
+        if signature.returns_tuple
+        else "".join(results) or "None",
+    }
+
+
+def _declarations(signature: Signature, typed: bool) -> Iterator[str]:
+    def declare(name: str, hint: str, default: str | None) -> str:
+        head = f"{_identifier(name)}: {hint}" if typed else _identifier(name)
+        return head if default is None else (" = " if typed else "=").join((head, default))
+
+    keywords = False
+    for position, parameter in enumerate((*signature.parameters, *keyword_sizes(signature))):
+        if not keywords and (
+            parameter.name in signature.keyword_only or position >= len(signature.parameters)
+        ):
+            keywords = True
+            yield "*"
+        default = parameter.default if isinstance(parameter, Scalar) else None
+        literal = None if default is None else _literal(default)
+        yield declare(parameter.name, _hint(parameter), literal)
+    if takes_offset_provider(signature):
+        if not keywords:
+            yield "*"
+        if signature.tables:
+            yield declare("offset_provider", "_OffsetProvider", None)
+        else:
+            yield declare("offset_provider", "_OffsetProvider | None", "None")
+
+
+def _identifier(name: str) -> str:
+    """Only an SDFG built by hand has names that Python cannot spell."""
+    if keyword.iskeyword(name):
+        return f"{name}_"
+    return name if name.isidentifier() else ascii_name(name)
+
+
+def _hint(parameter: Parameter, generic: str | None = None) -> str:
+    if isinstance(parameter, Group):
+        return f"tuple[{', '.join(map(_hint, parameter.members)) or '()'}]"
+    if isinstance(parameter, Array):
+        generic = generic or ("_Array" if parameter.kind == "array" else "_Field")
+        return f"{generic}[_np.{_numpy_type(parameter.dtype)}]"
+    builtin = parameter.dtype.lstrip("u").rstrip("0123456789")
+    return f"{builtin} | _np.{_numpy_type(parameter.dtype)}"
+
+
+def _numpy_type(dtype: str) -> str:
+    return "bool_" if dtype == "bool" else dtype
+
+
+def _literal(value: Value) -> str:
+    if isinstance(value, complex):
+        return f"complex({_literal(value.real)}, {_literal(value.imag)})"
+    if isinstance(value, float):
+        return repr(float(value)) if math.isfinite(value) else f'float("{value}")'
+    return repr(value if isinstance(value, bool) else int(value))

@@ -13,6 +13,7 @@ typedef union gt_aot_scalar {
   double real;
 } gt_aot_scalar;
 
+/* All arrays are on the kernel's device, except that a CUDA kernel may get tables on the host. */
 typedef struct gt_aot_launch {
   const gt_aot_view* const* arrays; /* as in Signature.arrays, dimensions in the source's order */
   const gt_aot_scalar* scalars;     /* as in Signature.scalars */

@@ -1,0 +1,168 @@
+"""The Fortran modules of a model, as one source file."""
+
+from __future__ import annotations
+
+import math
+import struct
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from gt_aot.emit.headers import describe_argument
+from gt_aot.emit.interface import Argument, Function
+from gt_aot.emit.names import ascii_name, c_prefix, digest, fortran_names, inner_path
+from gt_aot.emit.rendering import comment_lines, render
+from gt_aot.signature import DTYPES, Array, Scalar, Value
+
+_WIDTH = 100
+
+_TYPES = {
+    "bool": ("logical", "c_bool"),
+    **{f"{u}int{n}": ("integer", f"c_int{n}_t") for u in ("", "u") for n in (8, 16, 32, 64)},
+    "float32": ("real", "c_float"),
+    "float64": ("real", "c_double"),
+    "complex64": ("complex", "c_float_complex"),
+    "complex128": ("complex", "c_double_complex"),
+}
+
+# Fortran reserves no words. These are the names that the wrappers themselves rely on.
+_USED = frozenset(
+    {"c_int", "c_intptr_t", "cmplx", "present", "transfer", *(k for _, k in _TYPES.values())}
+)
+_OWN_ARGUMENTS = frozenset({"stat", "errmsg", "gpu_stream"})
+
+
+@dataclass(frozen=True)
+class _Dummy:
+    """One argument of a wrapper."""
+
+    argument: Argument
+    name: str
+    type: str
+    comment: str
+    rank: int = 0
+    reversed: bool = False
+    default: str | None = None
+    origin: str | None = None
+    base: str | None = None
+    is_size: bool = False
+
+    @property
+    def dtype(self) -> str:
+        return self.argument.parameter.dtype
+
+
+def fortran_source(package: str, modules: dict[str, list[Function]]) -> str:
+    prefix = c_prefix(package)
+    support = fortran_names({package: f"{prefix}_aot"})[package]
+    # Module names and C symbols are both global identifiers.
+    taken = {f.symbol.lower() for functions in modules.values() for f in functions}
+    module_names = fortran_names(
+        {module: ".".join((prefix, *inner_path(package, module))) for module in modules},
+        taken | {support.lower(), f"{prefix}_last_error".lower()},
+    )
+    described, shapes = [], set()
+    for module, functions in modules.items():
+        outer = _USED | {module_names[module].lower(), support.lower()}
+        names = fortran_names({f.signature.name: f.signature.name for f in functions}, outer)
+        procedures = []
+        for function in functions:
+            name = names[function.signature.name]
+            dummies = _dummies(function, outer | _OWN_ARGUMENTS | {name.lower()})
+            shapes |= {(d.dtype, d.rank) for d in dummies if d.argument.is_array}
+            procedures.append((function, name, digest(function.symbol, 8), dummies))
+        described.append((module_names[module], module, procedures))
+    text = render(
+        "stencils.f90",
+        prefix=prefix,
+        support=support,
+        modules=described,
+        shapes=sorted(shapes),
+        type_of=_type,
+        code_of=lambda dtype: DTYPES.index(dtype) + 1,
+        kinds=sorted({kind for _, kind in _TYPES.values()}),
+    )
+    return "".join(f"{part}\n" for line in text.splitlines() for part in _fold(line))
+
+
+def _dummies(function: Function, taken: frozenset[str]) -> list[_Dummy]:
+    signature = function.signature
+    wanted = {}
+    for argument in function.arguments:
+        parameter = argument.parameter
+        name = argument.c_name if argument.is_result else ascii_name(parameter.name)
+        wanted[parameter.name] = name
+        if isinstance(parameter, Array) and parameter.kind != "array" and parameter.dimensions:
+            wanted[f"{parameter.name} origin"] = f"{name}_origin"
+        if isinstance(parameter, Array) and parameter.kind == "table":
+            wanted[f"{parameter.name} base"] = f"{name}_base"
+    names = fortran_names(wanted, taken)
+
+    def dummy(argument: Argument) -> _Dummy:
+        parameter = argument.parameter
+        key, dtype = parameter.name, parameter.dtype
+        reverse = isinstance(parameter, Array) and parameter.kind == "array"
+        comment = " ".join(comment_lines(describe_argument(argument, reverse)))
+        if isinstance(parameter, Scalar):
+            return _Dummy(
+                argument,
+                names[key],
+                "logical" if dtype == "bool" else _type(dtype),
+                comment,
+                default=None if parameter.default is None else _literal(parameter.default, dtype),
+                is_size=parameter not in signature.scalars,
+            )
+        return _Dummy(
+            argument,
+            names[key],
+            _type(dtype),
+            comment,
+            rank=0 if argument.is_scalar_result else len(parameter.dimensions),
+            reversed=reverse,
+            origin=names.get(f"{key} origin"),
+            base=names.get(f"{key} base"),
+        )
+
+    return [dummy(argument) for argument in function.arguments]
+
+
+def _type(dtype: str) -> str:
+    return "{}({})".format(*_TYPES[dtype])
+
+
+def _literal(value: Value, dtype: str) -> str:
+    family, kind = _TYPES[dtype]
+    if family == "logical":
+        return ".true." if value else ".false."
+    if family == "complex":
+        part = "float32" if dtype == "complex64" else "float64"
+        return f"cmplx({_literal(value.real, part)}, {_literal(value.imag, part)}, {kind})"
+    bits = int(dtype.lstrip("abcdefghijklmnopqrstuvwxyz"))
+    if family == "integer":
+        half = 2 ** (bits - 1)
+        signed = (int(value.real) + half) % (2 * half) - half
+        return f"{signed}_{kind}" if signed > -half else f"-{half - 1}_{kind} - 1_{kind}"
+    number = float(value.real)
+    smallest = sys.float_info.min if bits == 64 else 2.0**-126
+    if number == 0 or (math.isfinite(number) and abs(number) >= smallest):
+        return f"{number!r}_{kind}"
+    pattern = int.from_bytes(struct.pack("<d" if bits == 64 else "<f", number), "little")
+    return f"transfer({_literal(pattern, f'int{bits}')}, 0.0_{kind})"
+
+
+def _fold(line: str) -> Iterator[str]:
+    """Continues a long statement at a blank, or else within a token. Comments stay whole."""
+    code = line.partition("!")[0].rstrip()
+    if len(code) <= _WIDTH:
+        yield line
+        return
+    indent = " " * (len(line) - len(line.lstrip()) + 4)
+    while len(line.partition("!")[0].rstrip()) > _WIDTH:
+        cut = line.rfind(" ", len(indent) + 1, _WIDTH - 2)
+        if cut < 0:
+            yield f"{line[: _WIDTH - 1]}&"
+            line = f"{indent}&{line[_WIDTH - 1 :]}"
+        else:
+            yield f"{line[:cut]} &"
+            line = indent + line[cut + 1 :]
+    yield line

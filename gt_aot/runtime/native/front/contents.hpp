@@ -1,0 +1,15 @@
+// The two cases in which the front library reads an array's elements.
+#pragma once
+
+#include <gt_aot/table.hpp>
+
+namespace gt_aot::front {
+
+// For GT_AOT_CHECK=tables.
+gt_aot_status check_table_entries(const Call& call);
+
+// Some Fortran compilers store true as 255, and C++ may take any byte but 0 and 1 for either value.
+// A written array is put right in place, and any other in a copy that lasts for the call.
+gt_aot_status launch_with_plain_booleans(const Call& call);
+
+}  // namespace gt_aot::front

@@ -1,0 +1,89 @@
+// Takes a call that has passed the guards to its kernel.
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "contents.hpp"
+#include "loader.hpp"
+#include "message.hpp"
+
+namespace gt_aot::front {
+namespace {
+
+struct ExtraChecks {
+  bool known, tables, sync;
+};
+
+// Written once, before the first kernel is published.
+ExtraChecks extra_checks;
+pthread_mutex_t loading = PTHREAD_MUTEX_INITIALIZER;
+
+bool read_extra_checks(const Call& call) {
+  const char* setting = getenv("GT_AOT_CHECK");
+  ExtraChecks found = {true, false, false};
+  for (const char* at = setting ? setting : ""; *(at += strspn(at, ", "));) {
+    const size_t length = strcspn(at, ", ");
+    if (length == 6 && !strncasecmp(at, "tables", length)) {
+      found.tables = true;
+    } else if (length == 4 && !strncasecmp(at, "sync", length)) {
+      found.sync = true;
+    } else {
+      Message(call).text("GT_AOT_CHECK must be tables, sync or tables,sync, got \"%s\"", setting);
+      return false;
+    }
+    at += length;
+  }
+  extra_checks = found;
+  return true;
+}
+
+GT_AOT_COLD gt_aot_kernel* first_call(const Call& call) {
+  pthread_mutex_lock(&loading);
+  gt_aot_kernel* kernel = extra_checks.known || read_extra_checks(call) ? load_kernel(call) : nullptr;
+  __atomic_store_n(&call.stencil.kernels[call.device], kernel, __ATOMIC_RELEASE);
+  pthread_mutex_unlock(&loading);
+  return kernel;
+}
+
+// A child must not inherit the lock from a thread that it does not have.
+__attribute__((constructor)) void hold_lock_across_fork() {
+  const auto unlock = [] { pthread_mutex_unlock(&loading); };
+  pthread_atfork([] { pthread_mutex_lock(&loading); }, unlock, unlock);
+}
+
+}  // namespace
+
+gt_aot_status launch(const Call& call) {
+  gt_aot_kernel* kernel = __atomic_load_n(&call.stencil.kernels[call.device], __ATOMIC_ACQUIRE);
+  if (!kernel && !(kernel = first_call(call))) return GT_AOT_RUNTIME_ERROR;
+  if (extra_checks.tables) {
+    if (const gt_aot_status status = check_table_entries(call)) return status;
+  }
+  char fault[GT_AOT_FAULT_SIZE];
+  fault[0] = '\0';
+  gt_aot_launch arguments = {};
+  arguments.arrays = call.arrays;
+  arguments.scalars = call.scalars;
+  arguments.sizes = call.sizes;
+  arguments.stream = call.stream;
+  arguments.device = call.gpu;
+  arguments.synchronize = call.synchronize || extra_checks.sync;
+  arguments.fault = fault;
+  const gt_aot_status status = kernel(&arguments);
+  if (status != GT_AOT_OK) Message(call).text("%.*s", GT_AOT_FAULT_SIZE, fault);
+  return status;
+}
+
+gt_aot_status run(const Stencil& stencil, const gt_aot_view* const* arrays,
+                  const gt_aot_scalar* scalars, int64_t* sizes, const gt_aot_context* context) {
+  Call call = {stencil, arrays, scalars, sizes, Language::c};
+  if (context) {
+    call.stream = context->stream;
+    call.synchronize = context->flags & GT_AOT_SYNCHRONIZE;
+    if (context->flags & GT_AOT_FROM_FORTRAN) call.language = Language::fortran;
+  }
+  if (const gt_aot_status status = check(call)) return status;
+  return call.language == Language::fortran ? launch_with_plain_booleans(call) : launch(call);
+}
+
+}  // namespace gt_aot::front

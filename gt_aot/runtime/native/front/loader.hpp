@@ -1,0 +1,11 @@
+// Opens the kernel library that this machine can run, when a call first needs it.
+#pragma once
+
+#include <gt_aot/table.hpp>
+
+namespace gt_aot::front {
+
+// Null, with the message set, where there is none. The caller holds the lock of `launch`.
+gt_aot_kernel* load_kernel(const Call& call);
+
+}  // namespace gt_aot::front

@@ -1,0 +1,24 @@
+"""What the stubs of shims say that an argument may be."""
+
+from collections.abc import Mapping
+from typing import Any, Protocol, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+_Element = TypeVar("_Element", bound=np.generic)
+
+# DLPack is left out: every NumPy array has it, so a type checker would pass any dtype.
+class _DeviceArray(Protocol):
+    @property
+    def __cuda_array_interface__(self) -> Any: ...
+
+class _GT4PyField(Protocol):
+    @property
+    def ndarray(self) -> Any: ...
+    @property
+    def domain(self) -> Any: ...
+
+Array: TypeAlias = NDArray[_Element] | memoryview | _DeviceArray
+Field: TypeAlias = NDArray[_Element] | memoryview | _DeviceArray | _GT4PyField
+OffsetProvider: TypeAlias = Mapping[str, Any]

@@ -1,0 +1,33 @@
+"""Turns the functions of a shim module, which only declare their parameters, into native calls."""
+
+from __future__ import annotations
+
+import functools
+import os
+from collections.abc import Callable
+from typing import Any
+
+from . import _dispatcher  # type: ignore[attr-defined]
+
+
+@functools.cache
+def open_library(file: str, api_symbol: str) -> Callable[..., Callable[[Any], Any]]:
+    """Opens the model's front library, and returns the decorator for its stencils."""
+    path = os.path.join(os.path.dirname(__file__), "lib", file)  # noqa: PTH118, PTH120
+    _dispatcher.open(path, api_symbol, __package__)
+    return _compiled
+
+
+def _compiled(symbol: str, returns_tuple: bool = False) -> Callable[[Any], Any]:
+    def replace(declaration: Any) -> Any:
+        code = declaration.__code__
+        positional = code.co_argcount
+        names = code.co_varnames[: positional + code.co_kwonlyargcount]
+        given = reversed(declaration.__defaults__ or ())
+        defaults = dict(zip(reversed(names[:positional]), given, strict=False))
+        defaults.update(declaration.__kwdefaults__ or {})
+        values = tuple(defaults.get(name, ...) for name in names)
+        shim = _dispatcher.Shim(symbol, names, values, positional, returns_tuple)
+        return functools.update_wrapper(shim, declaration)
+
+    return replace
