@@ -131,4 +131,5 @@ def _meaning(tree: Any) -> Any:
             else value
         )
         for key, value in tree.items()
+        if key not in _NOT_MEANING or tree.get("type") != "SDFG"
     }
