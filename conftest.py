@@ -1,5 +1,6 @@
 """Fixtures for `tests` and `integration`."""
 
+import importlib.util
 import os
 import re
 import shutil
@@ -10,10 +11,16 @@ import pytest
 
 from tests.support import Model
 
+# GT4Py needs a newer Python than gt-aot does, so tests/run gives these an environment of their own.
+collect_ignore_glob = [] if importlib.util.find_spec("gt4py") else ["*gt4py*"]
+
 
 @pytest.fixture(scope="session", autouse=True)
 def build_cache(tmp_path_factory):
-    """One cache for the run, and never the user's. GT_AOT_TEST_CACHE keeps it between runs."""
+    """One cache for the run, and never the user's.
+
+    GT_AOT_TEST_CACHE keeps it between runs, which suits all but the tests that count cache misses.
+    """
     folder = os.environ.get("GT_AOT_TEST_CACHE") or tmp_path_factory.mktemp("cache")
     with pytest.MonkeyPatch.context() as patch:
         for name in [name for name in os.environ if name.startswith("GT_AOT_")]:

@@ -29,11 +29,21 @@ def attach(distribution: Any) -> None:
         command = get_command(name, create)
         if name == "build" and command and COMMAND not in dict(command.sub_commands):
             command.sub_commands = [*command.sub_commands, (COMMAND, None)]
+        if name == "build_py" and distribution.packages:
+            distribution.packages = _without_builds(distribution.packages)
         return command
 
     distribution.get_command_class = get_command_class
     distribution.get_command_obj = get_command_obj
     distribution.has_ext_modules = lambda: True  # or the wheel would claim to be pure Python
+
+
+def _without_builds(packages: list[str]) -> list[str]:
+    """A search for packages also finds an in-place build, which belongs in no sdist or wheel."""
+    builds = tuple(
+        name.removesuffix("_gt_aot") for name in packages if name.endswith(".aot._gt_aot")
+    )
+    return [name for name in packages if not f"{name}.".startswith(builds)]
 
 
 def _wants_us(pyproject: Path) -> bool:

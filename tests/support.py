@@ -12,6 +12,7 @@ import os
 import subprocess
 import sys
 import textwrap
+import time
 from pathlib import Path
 
 REPOSITORY = Path(__file__).parent.parent
@@ -51,6 +52,13 @@ def run(*command, env=None, cwd=None, check=True):
     )
     assert done.returncode == 0 or not check, f"{command}\n{done.stdout}\n{done.stderr}"
     return done
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 300
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
 
 
 class Model:
@@ -128,6 +136,18 @@ class Model:
             sys.path.insert(0, str(self.root))
         importlib.invalidate_caches()
         return importlib.import_module(f"{self.package}.{module}")
+
+    def apply(self, stencil, values, env=None):
+        """What `module:name`, which updates one array, makes of `values` in a new interpreter."""
+        module, _, name = stencil.partition(":")
+        code = f"""
+            import numpy
+            from {self.package}.aot.{module} import {name} as stencil
+            array = numpy.array({values}, float)
+            stencil(array)
+            print(array.tolist())
+        """
+        return json.loads(self.python(code, env=env).stdout)
 
     def python(self, code, env=None, check=True, python=sys.executable):
         """Runs code in a new interpreter that can import the model."""

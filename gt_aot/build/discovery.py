@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import math
+import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -150,8 +151,12 @@ def _member(entry: str, key: str, importer: Importer) -> Any:
 
 def _once_each(stencils: dict[str, Stencil], named: set[str], settings: Settings) -> list[Stencil]:
     """A search passes over a second name for a stencil that it has."""
+    # A module takes its place here as its import ends, so one that defines precedes its importers.
+    order = {module: place for place, module in enumerate(sys.modules)}
     first: dict[int, str] = {}
-    for name in sorted(stencils, key=lambda name: name not in named):
+    for name in sorted(
+        stencils, key=lambda name: (name not in named, order[stencils[name].module])
+    ):
         if name in named or not any(matches(pattern, name) for pattern in settings.exclude):
             first.setdefault(id(stencils[name].definition), name)
     return [stencils[name] for name in sorted({*first.values(), *named})]

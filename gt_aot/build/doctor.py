@@ -37,7 +37,7 @@ def examine(folder: Path) -> list[Finding]:
         try:
             project = Project.load(folder)
             settings = project.settings
-            text = f"{settings.package}: {len(engine.find(project))} stencils"
+            text = f"{settings.package}: {len(engine.find(project))} stencil(s)"
             findings.append(Finding("project", True, text))
         except BuildError as error:
             findings.append(Finding("project", False, str(error)))

@@ -150,7 +150,7 @@ class _Walk:
             self._write("array", repr((value.dtype.descr, value.shape, value.strides)))
             self._write(digest.of_bytes(value.tobytes()))
         elif kind is types.MethodType:
-            self._add_all("method", (value.__func__, value.__self__))
+            self._add_all("method", (value.__self__, value.__func__))
         elif kind in (staticmethod, classmethod):
             self._add_all(kind.__name__, (value.__func__,))
         elif kind is property:
@@ -229,13 +229,14 @@ class _Walk:
 
     def _add_class(self, kind: type) -> None:
         # A class made by a library's factory claims to be the library's, but is not found in it.
-        home = sys.modules.get(kind.__module__)
+        module = str(kind.__module__)
+        home = sys.modules.get(module)
         is_native = not kind.__flags__ & (1 << 9)  # Py_TPFLAGS_HEAPTYPE
         is_listed = hasattr(home, kind.__qualname__.partition(".")[0])
-        if known_libraries.is_library(kind.__module__) and (is_native or is_listed):
-            self._add_name(kind.__module__, kind.__qualname__)
+        if known_libraries.is_library(module) and (is_native or is_listed):
+            self._add_name(module, kind.__qualname__)
         elif is_native:
-            self._give_up(f"{kind.__module__}.{kind.__qualname__}, which is compiled code")
+            self._give_up(f"{module}.{kind.__qualname__}, which is compiled code")
         else:
             self._add_all("class", (kind.__qualname__, type(kind), *kind.__bases__))
             self._add_namespace(_without_sunders(vars(kind)))
@@ -264,7 +265,7 @@ class _Walk:
             return
         items = (list(part) if isinstance(part, Iterator) else part for part in recipe)
         self._add_all("instance", items)
-        if not known_libraries.is_library(kind.__module__):  # __getstate__ may leave some out
+        if not known_libraries.is_library(str(kind.__module__)):  # __getstate__ may leave some out
             self._add(getattr(value, "__dict__", None))
 
     def _add_named_instance(self, value: Any, name: str) -> None:

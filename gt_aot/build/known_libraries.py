@@ -22,8 +22,8 @@ _PURE_STANDARD_MODULES = frozenset(
 )
 
 _IMPURE = frozenset(
-    """builtins.__import__ builtins.eval builtins.exec builtins.globals builtins.hash builtins.id
-    builtins.input builtins.open numpy.fromfile numpy.fromregex numpy.genfromtxt numpy.load
+    """builtins.__import__ builtins.eval builtins.exec builtins.globals builtins.input
+    builtins.open numpy.fromfile numpy.fromregex numpy.genfromtxt numpy.load
     numpy.loadtxt numpy.memmap""".split()  # noqa: SIM905
 )
 

@@ -1,0 +1,51 @@
+"""Imports point one way: entrances, build, then emit, lowering and frontends, then plain data."""
+
+import ast
+import sys
+
+import pytest
+
+from tests.support import REPOSITORY, run
+
+PACKAGE = REPOSITORY / "gt_aot"
+LAYERS = [
+    {"__main__"},
+    {"cli", "plugin"},
+    {"setuptools_command"},
+    {"build", "messages"},
+    {"emit", "lowering"},
+    {"frontends"},
+    {"manifest", "settings"},
+    {"forms", "stencil"},
+    {"errors", "signature", "__init__"},
+    {"runtime"},
+]
+DEPTH = {part: depth for depth, layer in enumerate(LAYERS) for part in layer}
+MAY_IMPORT = {"dace": {"frontends", "lowering"}, "gt4py": {"frontends", "runtime"}}
+
+
+def imports(path):
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name.split(".") for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and not node.level:
+            yield from ([*node.module.split("."), alias.name] for alias in node.names)
+
+
+@pytest.mark.parametrize(
+    "part", sorted({path.stem for path in PACKAGE.glob("[!.]*")} - {"py", "__pycache__"})
+)
+def test_a_part_imports_only_what_lies_below_it(part):
+    for path in [*PACKAGE.glob(f"{part}.py"), *PACKAGE.glob(f"{part}/**/*.py")]:
+        for top, *inner in imports(path):
+            assert part in MAY_IMPORT.get(top, {part}), f"{path} imports {top}"
+            used = inner[0] if inner and inner[0] in DEPTH else "__init__"
+            if top == "gt_aot" and (used != part or part == "runtime"):
+                assert DEPTH[used] > DEPTH[part], f"{path} imports {used}"
+
+
+def test_the_entrances_load_nothing_heavy():
+    code = "import sys, gt_aot.cli, gt_aot.plugin; print(*sys.modules)"
+    loaded = set(run(sys.executable, "-c", code).stdout.split())
+    assert "gt_aot.cli" in loaded
+    assert not loaded & {"dace", "gt4py", "numpy", "setuptools"}
