@@ -27,9 +27,9 @@ _TYPES = {
 
 # Fortran reserves no words. These are the names that the wrappers themselves rely on.
 _USED = frozenset(
-    {"c_int", "c_intptr_t", "cmplx", "present", "transfer", *(k for _, k in _TYPES.values())}
+    {"stat", "errmsg", "gpu_stream", "present", "transfer", "c_int", "c_intptr_t"}
+    | {kind for _, kind in _TYPES.values()}
 )
-_OWN_ARGUMENTS = frozenset({"stat", "errmsg", "gpu_stream"})
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ def fortran_source(package: str, modules: dict[str, list[Function]]) -> str:
         procedures = []
         for function in functions:
             name = names[function.signature.name]
-            dummies = _dummies(function, outer | _OWN_ARGUMENTS | {name.lower()})
+            dummies = _dummies(function, outer | {name.lower()})
             shapes |= {(d.dtype, d.rank) for d in dummies if d.argument.is_array}
             procedures.append((function, name, digest(function.symbol, 8), dummies))
         described.append((module_names[module], module, procedures))
@@ -136,7 +136,10 @@ def _literal(value: Value, dtype: str) -> str:
         return ".true." if value else ".false."
     if family == "complex":
         part = "float32" if dtype == "complex64" else "float64"
-        return f"cmplx({_literal(value.real, part)}, {_literal(value.imag, part)}, {kind})"
+        parts = f"{_literal(value.real, part)}, {_literal(value.imag, part)}"
+        if "transfer" in parts:
+            return f"transfer([{parts}], {_literal(0, dtype)})"
+        return f"({parts})"
     bits = int(dtype.lstrip("abcdefghijklmnopqrstuvwxyz"))
     if family == "integer":
         half = 2 ** (bits - 1)

@@ -7,12 +7,13 @@ import re
 from gt_aot.emit.fortran import fortran_source
 from gt_aot.emit.headers import c_header, cpp_header
 from gt_aot.emit.interface import functions_by_module
-from gt_aot.emit.layout import INCLUDE_DIR, PRIVATE_DIR, front_library
+from gt_aot.emit.layout import INCLUDE_DIR, PRIVATE_DIR, RUNTIME_DIR, front_library
 from gt_aot.emit.names import c_prefix
 from gt_aot.emit.rendering import render
 from gt_aot.manifest import Model
 
 _PUBLIC_HEADERS = ("gt_aot/abi.h", "gt_aot/view.h", "gt_aot/view.hpp")
+_IMPORT_MODEL = RUNTIME_DIR / "cmake" / "import_model.cmake"
 
 
 def host_files(model: Model) -> dict[str, str]:
@@ -26,6 +27,7 @@ def host_files(model: Model) -> dict[str, str]:
         f"include/{prefix}/stencils.h": c_header(package, modules),
         f"include/{prefix}/stencils.hpp": cpp_header(package, modules),
         f"share/{prefix}/{prefix}.f90": fortran_source(package, modules),
+        f"lib/cmake/{prefix}/{_IMPORT_MODEL.name}": _IMPORT_MODEL.read_text(encoding="utf-8"),
         f"{config}.cmake": render("Config.cmake", **values),
         f"{config}Version.cmake": render("ConfigVersion.cmake", **values),
         f"lib/pkgconfig/{prefix}.pc": render("package.pc", **values),

@@ -45,7 +45,8 @@ def fortran_names(spellings: Mapping[str, str], taken: Collection[str] = ()) -> 
 
     def spell(key: str, wanted: str) -> str:
         text = ascii_name(wanted)
-        if text.lower() in taken or text.lower().startswith("gt_aot"):
+        text += "_" * text.lower().startswith("gt_aot")
+        while text.lower() in taken:
             text += "_"
         return text if len(text) <= FORTRAN_LIMIT else _marked(text, key)
 

@@ -35,6 +35,4 @@ def python(handmade_root):
 
 @pytest.fixture(scope="session")
 def handmade_root(tmp_path_factory):
-    root = tmp_path_factory.mktemp("hand made")
-    handmade.install(handmade.MODEL, root)
-    return root
+    return handmade.shared_root(tmp_path_factory)

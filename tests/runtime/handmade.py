@@ -162,6 +162,14 @@ LEVELS = (
 MODEL = Model("hand", "1.4.2", STENCILS, LEVELS, {"compiler": {"flags": ["-O1", "-g"]}})
 
 
+def shared_root(tmp_path_factory):
+    """Where `MODEL` is installed, once for all tests."""
+    root = tmp_path_factory.getbasetemp() / "hand made"
+    if not root.exists():
+        install(MODEL, root)
+    return root
+
+
 def write(folder, files):
     for name, text in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
