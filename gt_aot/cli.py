@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import argparse
+import atexit
+import gc
+import io
 import os
 import shlex
 import signal
@@ -23,7 +26,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if chosen.run is None and not chosen.cmakedir:
         parser.error("name a command")
     messages.show(chosen.verbose - chosen.quiet)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # names need not fit the locale
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # a scheduler's way to say Ctrl-C
+    # DaCe and SymPy make a great many objects that live to the end. Scanning them, as they are
+    # imported and again at exit, would be a fifth of a small build.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     try:
         return int((chosen.run or _print_cmakedir)(chosen) or 0)
     except BuildError as error:

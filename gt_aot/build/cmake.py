@@ -67,7 +67,7 @@ async def make(folder: Path, what: str) -> Product:
     (await execute([program("ninja"), "--verbose"], folder)).checked(what)
     listing = (await execute([program("ninja"), "-t", "deps"], folder)).checked(what)
     headers = (folder / line[4:] for line in listing.splitlines() if line.startswith("    "))
-    content = (folder / (folder / "product.txt").read_text()).read_bytes()
+    content = (folder / (folder / "product.txt").read_text("utf-8")).read_bytes()
     return Product(content, tuple(header.resolve() for header in headers))
 
 
@@ -77,13 +77,13 @@ def save_detection(folder: Path) -> dict[str, str]:
     own = ("CMAKE_ROOT:", "CMAKE_EDIT_COMMAND:", "CMAKE_COMMAND:", "CMAKE_CPACK_", "CMAKE_CTEST_")
     entries = [
         line
-        for line in (folder / "CMakeCache.txt").read_text().splitlines(keepends=True)
+        for line in (folder / "CMakeCache.txt").read_text("utf-8").splitlines(keepends=True)
         if not line.startswith(("//", *own)) and not any(str(place) in line for place in places)
     ]
     descriptions = folder.glob("CMakeFiles/[0-9]*/CMake*.cmake")
     return {
         "CMakeCache.txt": "".join(entries),
-        **{str(path.relative_to(folder)): path.read_text() for path in descriptions},
+        **{str(path.relative_to(folder)): path.read_text("utf-8") for path in descriptions},
     }
 
 

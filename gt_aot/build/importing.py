@@ -9,7 +9,6 @@ import importlib.util
 import linecache
 import os
 import sys
-import sysconfig
 import traceback
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -22,7 +21,7 @@ from gt_aot.build import digest, function_source, known_libraries
 from gt_aot.build.project import Project
 from gt_aot.errors import BuildError
 
-_NOT_SOURCES = ("/proc/", "/sys/", "/dev/", "/etc/", "/run/", "/usr/share/")
+_SYSTEM_DIRS = ("/proc/", "/sys/", "/dev/", "/etc/", "/run/", "/usr/share/")
 
 
 class Importer:
@@ -81,7 +80,7 @@ class Importer:
     ) -> ModuleSpec | None:
         if f"{name}.".startswith(f"{self._project.settings.package}.aot."):
             return ModuleSpec(name, _UnbuiltLoader(), is_package=True)  # type: ignore[arg-type]
-        if known_libraries.is_library(name) or name.partition(".")[0] == "gt_aot":
+        if known_libraries.is_third_party(name) or name.partition(".")[0] == "gt_aot":
             return None
         if location := self._project.locations.get(name):
             spec = importlib.util.spec_from_file_location(name, location)
@@ -117,7 +116,8 @@ class Importer:
             return
         path = Path(os.fsdecode(arguments[0])).absolute()
         is_read = arguments[2] & os.O_ACCMODE == os.O_RDONLY
-        if not is_read or _is_installed(str(path)) or _opened_by_import():
+        is_own = path.is_relative_to(self._project.root) or not str(path).startswith(_SYSTEM_DIRS)
+        if not is_read or not is_own or _is_installed(str(path)) or _opened_by_import():
             return
         running, self._running = self._running, []  # hashing opens the file again
         try:
@@ -202,7 +202,7 @@ class _Unbuilt:
 
 def _is_installed(path: str) -> bool:
     is_in_site = "/site-packages/" in path or "/dist-packages/" in path
-    return is_in_site or path.startswith((sysconfig.get_path("stdlib") + "/", *_NOT_SOURCES))
+    return is_in_site or path.startswith(known_libraries.STANDARD_DIR)
 
 
 def _opened_by_import() -> bool:

@@ -10,6 +10,8 @@ from pathlib import Path
 
 from gt_aot.build import digest
 
+STANDARD_DIR = f"{Path(functools.__file__).parent}/"
+
 _BY_CONTENT = frozenset({"dace", "gt4py"})
 """Their users often run a checkout, where the version says nothing."""
 
@@ -29,14 +31,25 @@ _IMPURE = frozenset(
 
 
 def is_library(module: str) -> bool:
-    top = module.partition(".")[0]
-    return top in _BY_CONTENT or top in _BY_VERSION or top in sys.stdlib_module_names
+    return is_third_party(module) or _is_standard(module.partition(".")[0])
+
+
+def is_third_party(module: str) -> bool:
+    return module.partition(".")[0] in _BY_CONTENT | _BY_VERSION
+
+
+def _is_standard(top: str) -> bool:
+    """A model may well be called `wave`, and hide the standard module of that name."""
+    file = getattr(sys.modules.get(top), "__file__", None) or STANDARD_DIR
+    return top in sys.stdlib_module_names and (
+        file.startswith(STANDARD_DIR) or file.endswith(".so")
+    )
 
 
 def reads_the_world(module: str, name: str = "") -> bool:
     """Whether a library's member may give what its arguments do not: files, the time, chance."""
     top, *inner = module.split(".")
-    if top in sys.stdlib_module_names and top.lstrip("_") not in _PURE_STANDARD_MODULES:
+    if _is_standard(top) and top.lstrip("_") not in _PURE_STANDARD_MODULES:
         return True
     return f"{top}.{name}" in _IMPURE or bool({"io", "random"}.intersection(inner))
 

@@ -104,11 +104,13 @@ async def _run_detection(language: Language, variables: cmake.Variables) -> Entr
             {**variables, "GT_AOT_STEP": "detect"},
             f"CMake cannot set up the {kind}. Check {variable}, {language}FLAGS and CMAKE_ARGS:",
         )
-        facts: dict[str, Any] = {path.name: path.read_text() for path in folder.glob("facts/*")}
+        facts: dict[str, Any] = {
+            path.name: path.read_text("utf-8") for path in folder.glob("facts/*")
+        }
         words = shlex.split(
-            json.loads((folder / "compile_commands.json").read_text())[0]["command"]
+            json.loads((folder / "compile_commands.json").read_text("utf-8"))[0]["command"]
         )
-        inputs = json.loads(next(api.glob("reply/cmakeFiles-*.json")).read_text())["inputs"]
+        inputs = json.loads(next(api.glob("reply/cmakeFiles-*.json")).read_text("utf-8"))["inputs"]
         scripts = [
             each["path"] for each in inputs if each.get("isExternal") and not each.get("isCMake")
         ]
