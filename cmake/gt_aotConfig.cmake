@@ -23,8 +23,8 @@ function(_gt_aot_find_python)
   set(chosen ${gt_aot_PYTHON})
   if(NOT chosen)
     # Installed, this file lies in <environment>/lib/python3.x/site-packages/gt_aot/cmake.
-    get_filename_component(environment "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../../../../.." ABSOLUTE)
-    set(chosen ${Python_EXECUTABLE} ${Python3_EXECUTABLE} "${environment}/bin/python" python3 python)
+    get_filename_component(own "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../../../../../bin" ABSOLUTE)
+    set(chosen ${Python_EXECUTABLE} ${Python3_EXECUTABLE} "${own}/python" python3 python)
   endif()
   foreach(python IN LISTS chosen)
     execute_process(
@@ -51,7 +51,8 @@ function(_gt_aot_toml_strings result)
 endfunction()
 
 function(gt_aot_add_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg EXCLUDE_FROM_INSTALL VERSION "STENCILS;PYTHONPATH;SETTINGS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg
+    EXCLUDE_FROM_INSTALL VERSION "STENCILS;PYTHONPATH;SETTINGS")
   if(NOT name MATCHES "^[A-Za-z][A-Za-z0-9_]*$")
     message(FATAL_ERROR "gt_aot_add_library: the name \"${name}\" starts every C and Fortran name, "
       "so it must be a letter followed by letters, digits and underscores.")
@@ -81,7 +82,8 @@ function(gt_aot_add_library name)
   _gt_aot_toml_strings(stencils ${arg_STENCILS})
   _gt_aot_toml_strings(version "${arg_VERSION}")
   list(JOIN arg_SETTINGS "\n" settings)
-  configure_file("${CMAKE_CURRENT_FUNCTION_LIST_DIR}/pyproject.toml.in" "${project}/pyproject.toml" @ONLY)
+  configure_file("${CMAKE_CURRENT_FUNCTION_LIST_DIR}/pyproject.toml.in"
+    "${project}/pyproject.toml" @ONLY)
   file(MAKE_DIRECTORY "${root}/include")
 
   set(environment "")

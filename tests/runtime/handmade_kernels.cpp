@@ -51,8 +51,9 @@ gt_aot_status neighbour_sum(const gt_aot_launch* launch) {
 
 gt_aot_status probe(const gt_aot_launch* launch) {
   const gt_aot_view* u = launch->arrays[0];
-  const int64_t seen[] = {LIBRARY,          int64_t(launch->stream), launch->device,
-                          launch->synchronize, int64_t(u->data),        u->stride[0]};
+  const int64_t seen[] = {LIBRARY,          int64_t(launch->stream),
+                          launch->device,   launch->synchronize,
+                          int64_t(u->data), u->stride[0]};
   for (int i = 0; i < 6; ++i) at<int64_t>(launch->arrays[1], i) = seen[i];
   return GT_AOT_OK;
 }

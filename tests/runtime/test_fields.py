@@ -1,5 +1,6 @@
 """GT4Py's fields and tables, which the dispatcher knows by their attributes alone."""
 
+import dataclasses
 from types import SimpleNamespace
 
 import numpy as np
@@ -81,3 +82,17 @@ def test_entries_are_checked_on_request(python):
     beyond = "table 'E2C' holds 3 in row 1, but its entries must lie in 0 to 2"
     skip = "table 'E2C' holds -1 in row 1, a skip value, but was built for none"
     assert done.stdout.splitlines() == ["None", beyond, "None", "None", beyond, skip]
+
+
+def test_no_domain_is_taken_for_an_earlier_one(ops):
+    Frozen = dataclasses.make_dataclass("Frozen", ["dims", "ranges"], frozen=True)
+    changing = field(CELLS, Cell=0)
+    for start in range(5000):
+        changing.domain.ranges[0].start = start
+        frozen = SimpleNamespace(
+            _ndarray=CELLS, _domain=Frozen(**vars(field(CELLS, Cell=start).domain))
+        )
+        for cells in (changing, frozen, frozen):
+            assert total(ops, cells, table([start, start + 2])) == 40
+    with pytest.raises(TypeError, match="'edges' must have Edge as dimension 0, got Cell"):
+        ops.neighbour_sum(frozen, frozen, offset_provider={"E2C": table([0, 0])})

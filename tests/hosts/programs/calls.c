@@ -53,7 +53,8 @@ int main(void) {
   CHECK(results[5] == 24);
 
   pthread_t thread;
-  CHECK(!pthread_create(&thread, NULL, fail_in_another_thread, NULL) && !pthread_join(thread, NULL));
+  CHECK(!pthread_create(&thread, NULL, fail_in_another_thread, NULL) &&
+        !pthread_join(thread, NULL));
   CHECK(strstr(hand_last_error(), "shares memory"));
 
   gt_aot_complex128 number = {1, 2}, echoed;

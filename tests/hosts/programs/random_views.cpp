@@ -20,7 +20,8 @@ static gt_aot_view draw(gt_aot_dtype dtype, int rank, int64_t longest_stride) {
   char* data = memory + sizeof memory / 2 + 4 * between(-2 * longest_stride, 2 * longest_stride);
   gt_aot_view view = gt_aot_make_view(data, dtype, rank, shape);
   for (int d = 0; d < rank; ++d) {
-    view.stride[d] = shape[d] == 1 ? int64_t(generator()) : between(-longest_stride, longest_stride);
+    view.stride[d] =
+        shape[d] == 1 ? int64_t(generator()) : between(-longest_stride, longest_stride);
   }
   return view;
 }

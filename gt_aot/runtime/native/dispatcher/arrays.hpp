@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dlpack.hpp"
+#include "domains.hpp"
 #include "numpy.hpp"
 
 namespace gt_aot::python {
@@ -75,9 +76,9 @@ class ArrayReader {
   static bool set_dtype(const Target& target, numpy::Dtype* dtype) {
     if ((target.view.dtype = numpy::dtype_code(*dtype))) return true;
     const bool swapped = dtype->byte_order == numpy::FOREIGN_ORDER;
-    return target.refuse(PyExc_TypeError,
-                         "must have dtype %s%s, got %S. Nothing is cast: convert it first",
-                         DTYPES[target.spec.dtype].name, swapped ? " in native byte order" : "", dtype);
+    return target.refuse(
+        PyExc_TypeError, "must have dtype %s%s, got %S. Nothing is cast: convert it first",
+        DTYPES[target.spec.dtype].name, swapped ? " in native byte order" : "", dtype);
   }
 
   static bool read_numpy(PyObject* object, const Target& target) {
@@ -92,8 +93,10 @@ class ArrayReader {
   }
 
   __attribute__((noinline)) bool read_other(PyObject* object, const Target& target) {
-    if (target.spec.traits & (FIELD | TABLE) && !PyObject_TypeCheck(object, numpy::array_type) &&
-        !cupy::is_array(object)) {
+    static const PyTypeObject* latest_field_type;  // only a hint, which saves two tests
+    if (target.spec.traits & (FIELD | TABLE) &&
+        (Py_TYPE(object) == latest_field_type ||
+         (!PyObject_TypeCheck(object, numpy::array_type) && !cupy::is_array(object)))) {
       // GT4Py's public properties return these two attributes, at the price of a Python frame.
       Ref domain(optional_attribute(object, names._domain));
       PyObject* array_name = domain ? names._ndarray : names.ndarray;
@@ -101,10 +104,12 @@ class ArrayReader {
       Ref array(domain ? optional_attribute(object, array_name) : nullptr);
       if (PyErr_Occurred()) return target.refuse_unreadable();
       if (array) {
+        latest_field_type = Py_TYPE(object);
         const int owners_before = owner_count_;
         if (!read_plain(array, target)) return false;
         if (owner_count_ == owners_before) owners_[owner_count_++] = array.release();
-        return read_domain(domain, target);
+        if (target.view.rank != target.spec.rank) return true;
+        return read_domain(domain, target, target.spec, target.view);
       }
     }
     return read_plain(object, target);
@@ -126,35 +131,6 @@ class ArrayReader {
     return PyTuple_GET_SIZE(form) == 2 ? read_dlpack(form, target) : read_interface(form, target);
   }
 
-  static bool read_domain(PyObject* domain, const Target& target) {
-    const int rank = target.spec.rank;
-    if (target.view.rank != rank) return true;
-    Ref dims = attribute(domain, names.dims);
-    Ref ranges = attribute(dims ? domain : nullptr, names.ranges);
-    if (!ranges) return target.refuse_unreadable();
-    if (!is_tuple(dims, rank) || !is_tuple(ranges, rank)) {
-      return target.refuse(PyExc_TypeError, "has a domain that does not fit its array: %S", domain);
-    }
-    const char* expected = target.spec.dimension_names;
-    for (int d = 0; d < rank; ++d) {
-      if (expected && *expected) {
-        Ref name = attribute(PyTuple_GET_ITEM(dims.get(), d), names.value);
-        const char* found = name ? PyUnicode_AsUTF8(name) : nullptr;
-        if (!found) return target.refuse_unreadable();
-        if (strcmp(found, expected)) {
-          return target.refuse(PyExc_TypeError, "must have %s as dimension %d, got %s", expected, d,
-                               found);
-        }
-      }
-      if (expected) expected += strlen(expected) + 1;
-      PyObject* range = PyTuple_GET_ITEM(ranges.get(), d);
-      if (!read_integer(attribute(range, names.start), target.view.origin[d])) {
-        return target.refuse(PyExc_ValueError, "must have a finite domain, got %S", domain);
-      }
-    }
-    return true;
-  }
-
   // From a NumPy dtype, tuples of integers and an address.
   static bool read_described(PyObject* dtype, PyObject* shape, PyObject* strides, PyObject* address,
                              const Target& target) {
@@ -162,8 +138,9 @@ class ArrayReader {
     const Py_ssize_t rank = PyTuple_Check(shape) ? PyTuple_GET_SIZE(shape) : -1;
     if (!PyObject_TypeCheck(dtype, numpy::dtype_type) || rank < 0 ||
         (strides != Py_None && !is_tuple(strides, rank))) {
-      return target.refuse(PyExc_TypeError, "has dtype %R, shape %R and strides %R, as no array has",
-                           dtype, shape, strides);
+      return target.refuse(PyExc_TypeError,
+                           "has dtype %R, shape %R and strides %R, as no array has", dtype, shape,
+                           strides);
     }
     if (!set_dtype(target, reinterpret_cast<numpy::Dtype*>(dtype))) return false;
     int64_t extents[GT_AOT_MAX_RANK], steps[GT_AOT_MAX_RANK];
@@ -211,14 +188,15 @@ class ArrayReader {
     const dlpack::Tensor* tensor;
     uint64_t flags = 0;
     if (PyCapsule_IsValid(capsule, "dltensor_versioned")) {
-      const auto* versioned =
-          static_cast<dlpack::VersionedTensor*>(PyCapsule_GetPointer(capsule, "dltensor_versioned"));
+      const auto* versioned = static_cast<dlpack::VersionedTensor*>(
+          PyCapsule_GetPointer(capsule, "dltensor_versioned"));
       if (versioned->major != 1) {
         return target.refuse(PyExc_TypeError, "must come in DLPack 1, got %u", versioned->major);
       }
       tensor = &versioned->tensor;
       flags = versioned->flags;
-    } else if (!(tensor = static_cast<dlpack::Tensor*>(PyCapsule_GetPointer(capsule, "dltensor")))) {
+    } else if (!(tensor =
+                     static_cast<dlpack::Tensor*>(PyCapsule_GetPointer(capsule, "dltensor")))) {
       return target.refuse_unreadable();
     }
     gt_aot_view& view = target.view;
@@ -231,16 +209,17 @@ class ArrayReader {
     set_layout(view, tensor->rank, tensor->shape, tensor->strides, 1);
     if (on_gpu) return use_gpu(tensor->device_id, target) && use_stream(PyTuple_GET_ITEM(form, 1));
     return type == dlpack::CPU || type == dlpack::CUDA_HOST ||
-           target.refuse(PyExc_TypeError, "must be on the host or a CUDA device, got DLPack device %d",
-                         type);
+           target.refuse(PyExc_TypeError,
+                         "must be on the host or a CUDA device, got DLPack device %d", type);
   }
 
   bool use_gpu(int64_t gpu, const Target& target) {
     if (call_.gpu < 0) call_.gpu = int(gpu);
     return gpu < 0 || gpu == call_.gpu ||
-           target.refuse(PyExc_TypeError,
-                         "is on GPU %d, but an earlier one is on GPU %d. Move all arrays to one device",
-                         int(gpu), call_.gpu);
+           target.refuse(
+               PyExc_TypeError,
+               "is on GPU %d, but an earlier one is on GPU %d. Move all arrays to one device",
+               int(gpu), call_.gpu);
   }
 
   // The first array's stream is the call's. With an array of another stream, the call waits for

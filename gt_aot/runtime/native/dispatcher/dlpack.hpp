@@ -33,12 +33,18 @@ inline int dtype_code(const Tensor& tensor) {
   const int bits = tensor.lanes == 1 ? tensor.bits : 0;
   const int width = bits == 8 ? 0 : bits == 16 ? 1 : bits == 32 ? 2 : bits == 64 ? 3 : -1;
   switch (tensor.kind) {
-    case INT: return width < 0 ? 0 : GT_AOT_INT8 + width;
-    case UINT: return width < 0 ? 0 : GT_AOT_UINT8 + width;
-    case FLOAT: return bits == 32 ? GT_AOT_FLOAT32 : bits == 64 ? GT_AOT_FLOAT64 : 0;
-    case COMPLEX: return bits == 64 ? GT_AOT_COMPLEX64 : bits == 128 ? GT_AOT_COMPLEX128 : 0;
-    case BOOL: return bits == 8 ? GT_AOT_BOOL : 0;
-    default: return 0;
+    case INT:
+      return width < 0 ? 0 : GT_AOT_INT8 + width;
+    case UINT:
+      return width < 0 ? 0 : GT_AOT_UINT8 + width;
+    case FLOAT:
+      return bits == 32 ? GT_AOT_FLOAT32 : bits == 64 ? GT_AOT_FLOAT64 : 0;
+    case COMPLEX:
+      return bits == 64 ? GT_AOT_COMPLEX64 : bits == 128 ? GT_AOT_COMPLEX128 : 0;
+    case BOOL:
+      return bits == 8 ? GT_AOT_BOOL : 0;
+    default:
+      return 0;
   }
 }
 

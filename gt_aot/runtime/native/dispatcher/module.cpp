@@ -1,4 +1,5 @@
-// The type of every shim: a vectorcall that turns Python arguments into a call of the front library.
+// The type of every shim: a vectorcall that turns Python arguments into a call of the front
+// library.
 #include "python.hpp"  // first, as Python.h demands
 
 #include <alloca.h>
@@ -14,8 +15,7 @@ namespace gt_aot::python {
 namespace {
 
 struct Shim {
-  PyObject_HEAD
-  vectorcallfunc vectorcall;
+  PyObject_HEAD vectorcallfunc vectorcall;
   const Stencil* stencil;
   Py_ssize_t positional_count;
   PyObject* parameter_names;  // a tuple of interned strings
@@ -50,8 +50,9 @@ bool match_arguments(const Shim& shim, PyObject* const* arguments, Py_ssize_t po
   const char* stencil = shim.stencil->name;
   const Py_ssize_t count = PyTuple_GET_SIZE(shim.parameter_names);
   if (positional > shim.positional_count) {
-    PyErr_Format(PyExc_TypeError, "%s: takes %zd positional arguments, got %zd. Its parameters are %R",
-                 stencil, shim.positional_count, positional, shim.parameter_names);
+    PyErr_Format(PyExc_TypeError,
+                 "%s: takes %zd positional arguments, got %zd. Its parameters are %R", stencil,
+                 shim.positional_count, positional, shim.parameter_names);
     return false;
   }
   for (Py_ssize_t i = 0; i < count; ++i) values[i] = i < positional ? arguments[i] : nullptr;
@@ -96,14 +97,17 @@ class ArgumentReader {
  private:
   bool read(PyObject* value) {
     switch (*letter_++) {
-      case 'a': return read_array(value);
+      case 'a':
+        return read_array(value);
       case 's': {
         const ScalarSpec& spec = stencil_.scalars[scalar_];
         return read_scalar({stencil_.name, "argument", spec.name}, value, spec.dtype,
                            scalars_[scalar_++]);
       }
-      case 't': return read_tables(value);
-      default: return read_tuple(value);
+      case 't':
+        return read_tables(value);
+      default:
+        return read_tuple(value);
     }
   }
 
@@ -150,8 +154,9 @@ class ArgumentReader {
       if (!table) {
         const bool absent = PyErr_ExceptionMatches(PyExc_KeyError);
         if (!absent && !PyErr_ExceptionMatches(PyExc_Exception)) return false;
-        return parameter().refuse(PyExc_TypeError, "must map %R to a neighbour table, got %s%s", name,
-                                  Py_TYPE(provider)->tp_name, absent ? " without that key" : "");
+        return parameter().refuse(PyExc_TypeError, "must map %R to a neighbour table, got %s%s",
+                                  name, Py_TYPE(provider)->tp_name,
+                                  absent ? " without that key" : "");
       }
       PyTuple_SET_ITEM(tables_.get(), i, table);
       if (!read_array(table)) return false;
@@ -170,8 +175,9 @@ class ArgumentReader {
 };
 
 GT_AOT_COLD PyObject* raise(gt_aot_status status) {
-  PyObject* const types[] = {nullptr,             PyExc_TypeError,   PyExc_ValueError,
-                             PyExc_OverflowError, PyExc_MemoryError, PyExc_RuntimeError};
+  PyObject* const types[] = {nullptr,           PyExc_TypeError,
+                             PyExc_ValueError,  PyExc_OverflowError,
+                             PyExc_MemoryError, PyExc_RuntimeError};
   return PyErr_Format(types[status], "%s", api->last_error());
 }
 
@@ -247,10 +253,11 @@ void* find_symbol(const char* symbol) {
   void* address = front_library ? dlsym(front_library, symbol) : nullptr;
   if (!address) {
     const char* cause = dlerror();
-    PyErr_Format(PyExc_ImportError,
-                 "the compiled stencils cannot be loaded: %s. If the model was built again, restart "
-                 "Python. Otherwise install it again",
-                 cause ? cause : "no library is open");
+    PyErr_Format(
+        PyExc_ImportError,
+        "the compiled stencils cannot be loaded: %s. If the model was built again, restart "
+        "Python. Otherwise install it again",
+        cause ? cause : "no library is open");
   }
   return address;
 }
@@ -299,7 +306,8 @@ void free_shim(PyObject* self) {
 }
 
 PyObject* represent_shim(PyObject* self) {
-  return PyUnicode_FromFormat("<compiled stencil %s>", reinterpret_cast<Shim*>(self)->stencil->name);
+  return PyUnicode_FromFormat("<compiled stencil %s>",
+                              reinterpret_cast<Shim*>(self)->stencil->name);
 }
 
 // Pickled and copied by name, as a function is.
@@ -333,10 +341,10 @@ PyType_Slot shim_slots[] = {
     {Py_tp_methods, shim_methods},
     {},
 };
-PyType_Spec shim_spec = {"gt_aot.Shim", sizeof(Shim), 0,
-                         Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_HAVE_VECTORCALL |
-                             Py_TPFLAGS_IMMUTABLETYPE,
-                         shim_slots};
+PyType_Spec shim_spec = {
+    "gt_aot.Shim", sizeof(Shim), 0,
+    Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_HAVE_VECTORCALL | Py_TPFLAGS_IMMUTABLETYPE,
+    shim_slots};
 
 PyObject* open_front(PyObject*, PyObject* arguments) {
   PyObject* path;
@@ -353,7 +361,15 @@ PyObject* open_front(PyObject*, PyObject* arguments) {
 
 PyMethodDef functions[] = {{"open", open_front, METH_VARARGS, nullptr}, {}};
 PyModuleDef definition = {
-    PyModuleDef_HEAD_INIT, "_dispatcher", nullptr, -1, functions, nullptr, nullptr, nullptr, nullptr,
+    PyModuleDef_HEAD_INIT,
+    "_dispatcher",
+    nullptr,
+    -1,
+    functions,
+    nullptr,
+    nullptr,
+    nullptr,
+    nullptr,
 };
 
 PyObject* make_module() {

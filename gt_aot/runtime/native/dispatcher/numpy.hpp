@@ -7,15 +7,13 @@
 namespace gt_aot::python::numpy {
 
 struct Dtype {
-  PyObject_HEAD
-  PyTypeObject* scalar_type;
+  PyObject_HEAD PyTypeObject* scalar_type;
   char kind, letter, byte_order, unused;
   int number;
 };
 
 struct Array {
-  PyObject_HEAD
-  char* data;
+  PyObject_HEAD char* data;
   int rank;
   Py_ssize_t* shape;
   Py_ssize_t* strides;
@@ -30,9 +28,14 @@ static_assert(sizeof(long) == 8, "gt-aot needs a 64-bit platform");
 
 // By NumPy's type number. The gaps are long double and its complex.
 constexpr uint8_t DTYPE_BY_NUMBER[] = {
-    GT_AOT_BOOL,    GT_AOT_INT8,  GT_AOT_UINT8,     GT_AOT_INT16,      GT_AOT_UINT16, GT_AOT_INT32,
-    GT_AOT_UINT32,  GT_AOT_INT64, GT_AOT_UINT64,    GT_AOT_INT64,      GT_AOT_UINT64, GT_AOT_FLOAT32,
-    GT_AOT_FLOAT64, 0,            GT_AOT_COMPLEX64, GT_AOT_COMPLEX128,
+    GT_AOT_BOOL,      GT_AOT_INT8,
+    GT_AOT_UINT8,     GT_AOT_INT16,
+    GT_AOT_UINT16,    GT_AOT_INT32,
+    GT_AOT_UINT32,    GT_AOT_INT64,
+    GT_AOT_UINT64,    GT_AOT_INT64,
+    GT_AOT_UINT64,    GT_AOT_FLOAT32,
+    GT_AOT_FLOAT64,   0,
+    GT_AOT_COMPLEX64, GT_AOT_COMPLEX128,
 };
 
 inline PyTypeObject *array_type, *dtype_type, *bool_type, *integer_type, *floating_type,
@@ -58,7 +61,8 @@ inline bool import() {
     return false;
   }
   for (int code = GT_AOT_BOOL; code <= GT_AOT_COMPLEX128; ++code) {
-    if (!(dtypes[code] = PyObject_CallMethod(module, "dtype", "s", DTYPES[code].name))) return false;
+    if (!(dtypes[code] = PyObject_CallMethod(module, "dtype", "s", DTYPES[code].name)))
+      return false;
   }
   return true;
 }

@@ -37,13 +37,20 @@ inline bool read_whole(const Subject& subject, PyObject* object, int dtype, gt_a
   };
   if (!read_integer(integer, value)) return refuse_range(subject, object, dtype);
   switch (dtype) {
-    case GT_AOT_INT8: return store(int8_t(value));
-    case GT_AOT_INT16: return store(int16_t(value));
-    case GT_AOT_INT32: return store(int32_t(value));
-    case GT_AOT_UINT8: return store(uint8_t(value));
-    case GT_AOT_UINT16: return store(uint16_t(value));
-    case GT_AOT_UINT32: return store(uint32_t(value));
-    default: return store(value);
+    case GT_AOT_INT8:
+      return store(int8_t(value));
+    case GT_AOT_INT16:
+      return store(int16_t(value));
+    case GT_AOT_INT32:
+      return store(int32_t(value));
+    case GT_AOT_UINT8:
+      return store(uint8_t(value));
+    case GT_AOT_UINT16:
+      return store(uint16_t(value));
+    case GT_AOT_UINT32:
+      return store(uint32_t(value));
+    default:
+      return store(value);
   }
 }
 

@@ -64,13 +64,20 @@ bool copy_from_gpu(void* host, const void* device, size_t bytes, void* stream) {
 
 int64_t entry_at(const gt_aot_view& table, int64_t offset) {
   switch (table.dtype) {
-    case GT_AOT_INT8: return static_cast<const int8_t*>(table.data)[offset];
-    case GT_AOT_INT16: return static_cast<const int16_t*>(table.data)[offset];
-    case GT_AOT_INT32: return static_cast<const int32_t*>(table.data)[offset];
-    case GT_AOT_UINT8: return static_cast<const uint8_t*>(table.data)[offset];
-    case GT_AOT_UINT16: return static_cast<const uint16_t*>(table.data)[offset];
-    case GT_AOT_UINT32: return static_cast<const uint32_t*>(table.data)[offset];
-    default: return static_cast<const int64_t*>(table.data)[offset];
+    case GT_AOT_INT8:
+      return static_cast<const int8_t*>(table.data)[offset];
+    case GT_AOT_INT16:
+      return static_cast<const int16_t*>(table.data)[offset];
+    case GT_AOT_INT32:
+      return static_cast<const int32_t*>(table.data)[offset];
+    case GT_AOT_UINT8:
+      return static_cast<const uint8_t*>(table.data)[offset];
+    case GT_AOT_UINT16:
+      return static_cast<const uint16_t*>(table.data)[offset];
+    case GT_AOT_UINT32:
+      return static_cast<const uint32_t*>(table.data)[offset];
+    default:
+      return static_cast<const int64_t*>(table.data)[offset];
   }
 }
 
@@ -106,8 +113,9 @@ gt_aot_status check_table(const Call& call, int array) {
       message.argument(array).text(" holds %" PRId64 " in row %" PRId64, entry,
                                    row + (call.language == Language::fortran));
       if (skip) {
-        message.text(", a skip value, but was built for none. Set `skip-values = true` for it "
-                     "under `connectivities` in [tool.gt-aot]");
+        message.text(
+            ", a skip value, but was built for none. Set `skip-values = true` for it "
+            "under `connectivities` in [tool.gt-aot]");
       } else {
         message.text(", but its entries must lie in %" PRId64 " to %" PRId64,
                      binding.add(range.first, table.base), binding.add(range.end - 1, table.base));

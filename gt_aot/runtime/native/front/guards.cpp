@@ -139,30 +139,33 @@ bool is_contiguous(const gt_aot_view& view, bool column_major) {
   return true;
 }
 
-// Each stride steps over all that the faster dimensions cover, so no two elements meet.
-bool is_nested(const gt_aot_view& view, bool column_major) {
-  int64_t covered = 0;
-  for (int i = 0; i < view.rank; ++i) {
-    const int d = column_major ? i : view.rank - 1 - i;
-    if (view.shape[d] == 1) continue;
-    if (view.stride[d] <= covered) return false;
-    covered += view.stride[d] * (view.shape[d] - 1);
+// How many elements the view spans, if each stride steps over all that the faster dimensions cover
+// and no number is large enough to overflow. Else 0. The elements of such a view never meet.
+int64_t nested_span(const gt_aot_view& view, bool column_major) {
+  int64_t covered = 1;
+  const int step = column_major ? 1 : -1;
+  for (int left = view.rank, d = column_major ? 0 : left - 1; left; --left, d += step) {
+    const int64_t extent = view.shape[d], stride = view.stride[d];
+    if (extent == 1) continue;
+    if (extent < 1 || stride < covered || (extent | stride) >> 27) return 0;
+    covered += stride * (extent - 1);
   }
-  return true;
+  return covered;
 }
 
-Fault inspect_memory(const ArraySpec& spec, const gt_aot_view& view, Span& span) {
+// For a view with any strides.
+__attribute__((noinline)) Fault measure(const gt_aot_view& view, Span& span) {
   span = {0, 0};
   bool empty = false;
-  for (int d = 0; d < spec.rank; ++d) {
+  for (int d = 0; d < view.rank; ++d) {
     if (view.shape[d] < 0) return Fault::negative_shape;
     empty |= view.shape[d] == 0;
   }
   if (empty) return Fault::none;
 
-  const int64_t size = DTYPES[spec.dtype].size;
+  const int64_t size = DTYPES[view.dtype].size;
   int64_t bytes = size, below = 0, above = size;
-  for (int d = 0; d < spec.rank; ++d) {
+  for (int d = 0; d < view.rank; ++d) {
     int64_t reach;
     if (__builtin_mul_overflow(bytes, view.shape[d], &bytes) ||
         __builtin_mul_overflow((view.shape[d] - 1) * size, view.stride[d], &reach) ||
@@ -173,8 +176,18 @@ Fault inspect_memory(const ArraySpec& spec, const gt_aot_view& view, Span& span)
     above += reach < 0 ? 0 : reach;
     if (above - below > MAX_BYTES) return Fault::too_large;
   }
+  span = {uintptr_t(view.data) + below, uintptr_t(view.data) + above};
+  return Fault::none;
+}
+
+Fault inspect_memory(const ArraySpec& spec, const gt_aot_view& view, Span& span) {
   const uintptr_t address = uintptr_t(view.data);
-  span = {address + below, address + above};
+  const int64_t nested = nested_span(view, view.rank > 1 && view.stride[0] < view.stride[1]);
+  if (nested) {
+    span = {address, address + nested * DTYPES[spec.dtype].size};
+  } else if (const Fault fault = measure(view, span); span.first == span.end) {
+    return fault;
+  }
 
   if (!address) return Fault::null_data;
   if (view.flags & GT_AOT_UNEVEN_STRIDES) return Fault::uneven_strides;
@@ -184,8 +197,7 @@ Fault inspect_memory(const ArraySpec& spec, const gt_aot_view& view, Span& span)
   if (spec.traits & CONTIGUOUS && !is_contiguous(view, spec.column_major())) {
     return Fault::not_contiguous;
   }
-  if (spec.traits & WRITTEN && !is_nested(view, false) && !is_nested(view, true) &&
-      self_overlap(view) != Overlap::no) {
+  if (spec.traits & WRITTEN && !nested && self_overlap(view) != Overlap::no) {
     return Fault::self_overlap;
   }
   return Fault::none;
@@ -251,8 +263,9 @@ gt_aot_status check(Call& call) {
   const int count = stencil.array_count - (call.blank_results ? stencil.result_count : 0);
 
   const int leader = leading_array(call, count);
-  const bool on_gpu = leader < 0 ? !stencil.entries[GT_AOT_CPU]
-                                 : call.arrays[leader] && call.arrays[leader]->device == GT_AOT_CUDA;
+  const bool on_gpu = leader < 0
+                          ? !stencil.entries[GT_AOT_CPU]
+                          : call.arrays[leader] && call.arrays[leader]->device == GT_AOT_CUDA;
   call.device = on_gpu ? GT_AOT_CUDA : GT_AOT_CPU;
 
   Span* spans = static_cast<Span*>(alloca(count * sizeof(Span)));

@@ -39,7 +39,8 @@ bool read_extra_checks(const Call& call) {
 
 GT_AOT_COLD gt_aot_kernel* first_call(const Call& call) {
   pthread_mutex_lock(&loading);
-  gt_aot_kernel* kernel = extra_checks.known || read_extra_checks(call) ? load_kernel(call) : nullptr;
+  gt_aot_kernel* kernel =
+      extra_checks.known || read_extra_checks(call) ? load_kernel(call) : nullptr;
   __atomic_store_n(&call.stencil.kernels[call.device], kernel, __ATOMIC_RELEASE);
   pthread_mutex_unlock(&loading);
   return kernel;

@@ -34,7 +34,8 @@ int count_features(const CpuLevel& level, Support support, Message* message = nu
     const int length = int(strcspn(at, " "));
     if (cpu_support(at, length) == support) {
       const int prefix = int(strspn(at, "_")), suffix = at[length - 1] == '_' ? 2 : 0;
-      if (message) message->text("%s%.*s", count ? ", " : "", length - prefix - suffix, at + prefix);
+      if (message)
+        message->text("%s%.*s", count ? ", " : "", length - prefix - suffix, at + prefix);
       ++count;
     }
     at += length;
@@ -95,7 +96,8 @@ const CpuLevel* best_level(const Call& call) {
   Message message(call);
   name_this_cpu(message.text("%s was built for no level that ", model.package));
   message.text(" can run.");
-  for (int i = 0; i < model.cpu_level_count; ++i) name_what_is_lacking(message, model.cpu_levels[i]);
+  for (int i = 0; i < model.cpu_level_count; ++i)
+    name_what_is_lacking(message, model.cpu_levels[i]);
   message.text(" Build on this machine, or add a lower level to `cpu-arch` in [tool.gt-aot]");
   return nullptr;
 }

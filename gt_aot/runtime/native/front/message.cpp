@@ -36,14 +36,21 @@ bool mentions(const char* formula, const char* name) {
 
 int64_t integer(const gt_aot_scalar& slot, int dtype) {
   switch (dtype) {
-    case GT_AOT_INT8: return unpack<int8_t>(slot);
-    case GT_AOT_INT16: return unpack<int16_t>(slot);
-    case GT_AOT_INT32: return unpack<int32_t>(slot);
+    case GT_AOT_INT8:
+      return unpack<int8_t>(slot);
+    case GT_AOT_INT16:
+      return unpack<int16_t>(slot);
+    case GT_AOT_INT32:
+      return unpack<int32_t>(slot);
     case GT_AOT_BOOL:
-    case GT_AOT_UINT8: return unpack<uint8_t>(slot);
-    case GT_AOT_UINT16: return unpack<uint16_t>(slot);
-    case GT_AOT_UINT32: return unpack<uint32_t>(slot);
-    default: return slot.integer;
+    case GT_AOT_UINT8:
+      return unpack<uint8_t>(slot);
+    case GT_AOT_UINT16:
+      return unpack<uint16_t>(slot);
+    case GT_AOT_UINT32:
+      return unpack<uint32_t>(slot);
+    default:
+      return slot.integer;
   }
 }
 

@@ -33,8 +33,8 @@ namespace detail {
 
 // Lets a braced list mix integer types, which would otherwise be a narrowing conversion.
 struct index {
-  template <class Integer, class = std::enable_if_t<std::is_integral_v<Integer> ||
-                                                    std::is_enum_v<Integer>>>
+  template <class Integer,
+            class = std::enable_if_t<std::is_integral_v<Integer> || std::is_enum_v<Integer>>>
   constexpr index(Integer number) : value(static_cast<int64_t>(number)) {}
   int64_t value;
 };
@@ -100,8 +100,8 @@ class array_view {
 
 /** A view with strides, which count elements. */
 template <class T, std::size_t Rank>
-array_view<T, Rank> view(T* data, const detail::index (&shape)[Rank],
-                         const detail::index (&strides)[Rank]) {
+[[gnu::always_inline]] inline array_view<T, Rank> view(T* data, const detail::index (&shape)[Rank],
+                                                       const detail::index (&strides)[Rank]) {
   detail::layout<Rank> layout;
   layout.shape = detail::values(shape);
   layout.stride = detail::values(strides);
@@ -110,7 +110,8 @@ array_view<T, Rank> view(T* data, const detail::index (&shape)[Rank],
 
 /** A contiguous view, with the last dimension fastest. */
 template <class T, std::size_t Rank>
-array_view<T, Rank> view(T* data, const detail::index (&shape)[Rank]) {
+[[gnu::always_inline]] inline array_view<T, Rank> view(T* data,
+                                                       const detail::index (&shape)[Rank]) {
   detail::layout<Rank> layout;
   layout.shape = detail::values(shape);
   uint64_t stride = 1;
