@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import dataclasses
 import inspect
 import json
 import sys
@@ -75,7 +76,11 @@ def parse(stencil: Stencil, options: Options) -> Program:
         closure = stencil.definition.resolver.closure_arrays
         constants = {name: np.array(entry[2]()) for name, entry in closure.items()}
     _refuse_callbacks(sdfg)
-    return dace_signature.describe(stencil, sdfg, parameters, constants)
+    program = dace_signature.describe(stencil, sdfg, parameters, constants)
+    if isinstance(stencil.definition, dace.SDFG):
+        return program
+    source, first = inspect.getsourcelines(stencil.definition.f)
+    return dataclasses.replace(program, lines=range(first, first + len(source)))
 
 
 def _to_sdfg(stencil: Stencil, parameters: list[dace_parameters.Declared]) -> dace.SDFG:

@@ -55,7 +55,9 @@ def describe(
     sizes = _solve(unknown, arrays)
 
     scalars = [each.name for each in parameters if isinstance(each, Scalar)]
-    results = [_result(sdfg, name, public, {*scalars, *unknown}) for name, public in returned.items()]
+    results = [
+        _result(sdfg, name, public, {*scalars, *unknown}) for name, public in returned.items()
+    ]
     signature = Signature(
         stencil.module,
         stencil.name,

@@ -1,0 +1,129 @@
+"""From a stencil to its signature and its code.
+
+The frontend's SDFG is read into plain loops (`reading`, `ir`). The guards are worked out from those
+(`bounds`), then the loops are optimised (`passes`) and printed for each target (`printing`).
+"""
+
+from __future__ import annotations
+
+import copy
+import dataclasses
+import itertools
+import sys
+from collections.abc import Iterable, Iterator
+
+import dace
+
+from gt_aot import frontends
+from gt_aot.errors import StencilError
+from gt_aot.frontends.program import Program
+from gt_aot.lowering import notes, passes, reading, variants
+from gt_aot.lowering.bounds import Bounds
+from gt_aot.lowering.ir.nodes import Function, whole
+from gt_aot.lowering.printing.cpu import CpuPrinter
+from gt_aot.lowering.printing.cuda import CudaPrinter
+from gt_aot.lowering.printing.printer import entry_name
+from gt_aot.signature import Array, Group, Parameter, Signature
+from gt_aot.stencil import Kernel, Lowered, Options, Stencil, Target
+
+_PRINTERS = {"cpu": CpuPrinter, "cuda": CudaPrinter}
+_DEEP_ENOUGH = 10_000
+
+
+def lower(stencil: Stencil, options: Options) -> Lowered:
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), _DEEP_ENOUGH))
+    program = frontends.parse(stencil, options)
+    functions = dict(_read(program, stencil, options))
+    halos_must_fit = program.signature.convention == "dace"
+    bounds = {id(each): Bounds(each, halos_must_fit) for each in functions.values()}
+    signature = _completed(program.signature, list(functions.values()), bounds.values())
+    kernels = (
+        _kernel(function, signature, target, options, bounds[id(function)])
+        for target, function in functions.items()
+    )
+    return Lowered(signature, tuple(kernels))
+
+
+def _read(
+    program: Program, stencil: Stencil, options: Options
+) -> Iterator[tuple[Target, Function]]:
+    """The targets share one reading, unless the user's optimiser or BLAS sets them apart."""
+    differ = callable(options.optimize) or options.blas
+    function = None
+    for target in options.targets:
+        if function is None or differ:
+            sdfg = (
+                copy.deepcopy(program.sdfg) if differ and len(options.targets) > 1 else program.sdfg
+            )
+            if callable(options.optimize):
+                sdfg = _optimised_by_user(sdfg, target, options)
+            own = dataclasses.replace(program, sdfg=sdfg)
+            function = reading.read(own, stencil.file, options.blas and target == "cpu")
+            function = dataclasses.replace(function, body=passes.normalise(function.body))
+        yield target, function
+
+
+def _optimised_by_user(sdfg: dace.SDFG, target: Target, options: Options) -> dace.SDFG:
+    assert callable(options.optimize)
+    try:
+        sdfg.simplify()
+        returned = options.optimize(sdfg, target)
+        sdfg = returned if isinstance(returned, dace.SDFG) else sdfg
+        sdfg.validate()
+    except Exception as error:
+        cause = f"the `optimize` function failed for the {target}: {type(error).__name__}: {error}"
+        raise StencilError(cause) from error
+    return sdfg
+
+
+def _completed(
+    signature: Signature, functions: list[Function], bounds: Iterable[Bounds]
+) -> Signature:
+    written = {
+        b.name for each in functions for b in whole(each.body).written if b.role == "argument"
+    }
+    pinned = {name for each in functions for name, b in each.arguments.items() if b.pinned}
+
+    def complete(parameter: Parameter) -> Parameter:
+        if isinstance(parameter, Group):
+            return Group(parameter.name, tuple(map(complete, parameter.members)))
+        if not isinstance(parameter, Array):
+            return parameter
+        name = parameter.name
+        return dataclasses.replace(parameter, written=name in written, contiguous=name in pinned)
+
+    results = (
+        dataclasses.replace(
+            each,
+            array=dataclasses.replace(
+                each.array, written=True, contiguous=each.array.name in pinned
+            ),
+        )
+        for each in signature.results
+    )
+    found = itertools.chain(signature.requirements, *(each.requirements() for each in bounds))
+    return dataclasses.replace(
+        signature,
+        parameters=tuple(map(complete, signature.parameters)),
+        results=tuple(results),
+        requirements=tuple(dict.fromkeys(found)),
+    )
+
+
+def _kernel(
+    function: Function, signature: Signature, target: Target, options: Options, bounds: Bounds
+) -> Kernel:
+    body, applied = variants.specialise(function, options.variants), list[str]()
+    if options.optimize == "auto":
+        body, applied = passes.optimise(body, target)
+    else:
+        body = passes.finish(body)
+    function = dataclasses.replace(function, body=body)
+    return Kernel(
+        target,
+        entry_name(signature),
+        _PRINTERS[target](function, signature).source(),
+        own_unit=bool(function.preamble),
+        libraries=function.libraries,
+        notes=tuple(notes.describe(body, applied, bounds.trusted)),
+    )

@@ -1,0 +1,375 @@
+"""The nodes of the loop form. They never change: a pass builds new ones."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
+from typing import Any, Literal
+
+from numpy.typing import NDArray
+
+from gt_aot.signature import Value
+
+IN_TURN = "in turn"
+
+_serials = itertools.count()
+
+
+@dataclass(eq=False)
+class Buffer:
+    """An argument, a constant table or a temporary. A local scalar is a temporary of rank 0."""
+
+    name: str
+    dtype: str
+    shape: tuple[Expr, ...] = ()
+    order: tuple[int, ...] = ()
+    """Its dimensions, fastest first."""
+    role: Literal["argument", "constant", "temporary"] = "temporary"
+    pinned: bool = False
+    """Its layout is relied on, by a reshape or by C++ code, so no pass may change it."""
+    dynamic: bool = False
+    """Its shape is known only while the stencil runs, and stands in its `Declare`."""
+    contents: NDArray[Any] | None = None
+    serial: int = field(default_factory=lambda: next(_serials))
+
+    @property
+    def is_scalar(self) -> bool:
+        return self.role == "temporary" and not self.shape
+
+    def twin(self) -> Buffer:
+        return replace(self, serial=next(_serials))
+
+    @property
+    def is_movable(self) -> bool:
+        """Whether a pass may shrink or remove it."""
+        return self.role == "temporary" and not self.pinned and not self.dynamic
+
+
+@dataclass(frozen=True, eq=False)
+class Expr:
+    dtype: str
+
+    @property
+    def children(self) -> tuple[Expr, ...]:
+        return ()
+
+    @cached_property
+    def key(self) -> tuple[Any, ...]:
+        """Equal for equal expressions, and ordered the same way in every run."""
+        return (type(self).__name__, *(_key(getattr(self, each.name)) for each in fields(self)))
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash(self.key)
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or (
+            isinstance(other, Expr) and self._hash == other._hash and self.key == other.key
+        )
+
+    @cached_property
+    def loads(self) -> tuple[Load, ...]:
+        inner = tuple(load for child in self.children for load in child.loads)
+        return (*inner, self) if isinstance(self, Load) else inner
+
+    @cached_property
+    def variables(self) -> frozenset[Var]:
+        if isinstance(self, Var):
+            return frozenset({self})
+        return frozenset().union(*(child.variables for child in self.children))
+
+
+def _key(value: object) -> object:
+    if isinstance(value, Expr):
+        return value.key
+    if isinstance(value, Buffer):
+        return value.serial
+    if isinstance(value, tuple):
+        return tuple(map(_key, value))
+    return value
+
+
+@dataclass(frozen=True, eq=False)
+class Const(Expr):
+    value: Value
+
+    @cached_property
+    def key(self) -> tuple[Any, ...]:
+        return ("Const", self.dtype, repr(self.value))  # repr tells -0.0 from 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Var(Expr):
+    """A loop's counter, or an input: then its name is its formula, as in `N` or `u.shape[0]`."""
+
+    name: str
+    is_input: bool = False
+    is_size: bool = False
+    """An input that is never negative."""
+    serial: int = field(default_factory=lambda: next(_serials))
+
+    @cached_property
+    def key(self) -> tuple[Any, ...]:
+        return ("Var", self.serial)
+
+
+@dataclass(frozen=True, eq=False)
+class Load(Expr):
+    buffer: Buffer
+    index: tuple[Expr, ...] = ()
+    flat: bool = False
+    """The index is one offset into a pinned buffer."""
+
+    @property
+    def children(self) -> tuple[Expr, ...]:
+        return self.index
+
+
+@dataclass(frozen=True, eq=False)
+class Op(Expr):
+    """An operator, `cast`, `select`, or a function of `kernel/math.hpp`."""
+
+    name: str
+    arguments: tuple[Expr, ...]
+
+    @property
+    def children(self) -> tuple[Expr, ...]:
+        return self.arguments
+
+
+@dataclass(frozen=True, eq=False)
+class Sum(Expr):
+    """A 64-bit linear form with ordered terms, so that equal indices look equal."""
+
+    terms: tuple[tuple[Expr, int], ...]
+    constant: int
+
+    @property
+    def children(self) -> tuple[Expr, ...]:
+        return tuple(term for term, _ in self.terms)
+
+
+@dataclass(frozen=True)
+class Access:
+    place: Load
+    kind: str
+    """`read`, `write`, or the operator that an `Assign` combines with."""
+
+    @property
+    def writes(self) -> bool:
+        return self.kind != "read"
+
+
+@dataclass(frozen=True, eq=False)
+class Statement:
+    @property
+    def expressions(self) -> tuple[Expr, ...]:
+        """Those that the statement itself reads."""
+        return ()
+
+    @property
+    def stores(self) -> tuple[Access, ...]:
+        return ()
+
+    @property
+    def bodies(self) -> tuple[Body, ...]:
+        return ()
+
+    @cached_property
+    def accesses(self) -> dict[Buffer, tuple[Access, ...]]:
+        """All accesses in and below the statement."""
+        found: dict[Buffer, dict[Access, None]] = {}
+        reads = (Access(load, "read") for each in self.expressions for load in each.loads)
+        for access in (*reads, *self.stores):
+            found.setdefault(access.place.buffer, {})[access] = None
+        for inner in itertools.chain(*self.bodies):
+            for buffer, accesses in inner.accesses.items():
+                found.setdefault(buffer, {}).update(dict.fromkeys(accesses))
+        return {buffer: tuple(accesses) for buffer, accesses in found.items()}
+
+    @cached_property
+    def written(self) -> frozenset[Buffer]:
+        return frozenset(b for b, each in self.accesses.items() if any(a.writes for a in each))
+
+    @cached_property
+    def declared(self) -> frozenset[Buffer]:
+        if isinstance(self, Declare):
+            return frozenset({self.buffer})
+        return frozenset().union(*(inner.declared for inner in itertools.chain(*self.bodies)))
+
+    @cached_property
+    def counters(self) -> frozenset[Var]:
+        inner = frozenset().union(*(each.counters for each in itertools.chain(*self.bodies)))
+        return inner | {self.counter} if isinstance(self, Loop) else inner
+
+    @cached_property
+    def exits(self) -> frozenset[Label]:
+        """The labels outside the statement that it may jump to."""
+        if isinstance(self, Exit):
+            return frozenset({self.label})
+        inner = frozenset().union(*(each.exits for each in itertools.chain(*self.bodies)))
+        return inner - {self.label} if isinstance(self, Block) else inner
+
+
+Body = tuple[Statement, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Declare(Statement):
+    """A temporary exists from here to the end of the body, and holds no value yet."""
+
+    buffer: Buffer
+    shape: tuple[Expr, ...] | None = None
+    """That of a dynamic buffer."""
+
+    @property
+    def expressions(self) -> tuple[Expr, ...]:
+        return self.shape or ()
+
+
+@dataclass(frozen=True, eq=False)
+class Assign(Statement):
+    target: Load
+    value: Expr
+    combine: str | None = None
+    """An operator that joins the value to the target, in whatever order is fastest.
+
+    `IN_TURN` marks a value that holds the target already, joined in some way of the user's.
+    """
+    line: int | None = None
+
+    @property
+    def expressions(self) -> tuple[Expr, ...]:
+        return (*self.target.index, self.value)
+
+    @property
+    def stores(self) -> tuple[Access, ...]:
+        return (Access(self.target, self.combine or "write"),)
+
+
+LoopKind = Literal["serial", "parallel", "reduction"]
+
+
+@dataclass(frozen=True, eq=False)
+class Loop(Statement):
+    """Counts from 0 to below `count`, which is worked out once and may be negative.
+
+    The iterations of a parallel loop are independent. Those of a reduction meet only in
+    assignments that combine.
+    """
+
+    counter: Var
+    count: Expr
+    body: Body
+    kind: LoopKind = "serial"
+    line: int | None = None
+
+    @property
+    def expressions(self) -> tuple[Expr, ...]:
+        return (self.count,)
+
+    @property
+    def bodies(self) -> tuple[Body, ...]:
+        return (self.body,)
+
+
+@dataclass(frozen=True, eq=False)
+class If(Statement):
+    condition: Expr
+    then: Body
+    otherwise: Body = ()
+
+    @property
+    def expressions(self) -> tuple[Expr, ...]:
+        return (self.condition,)
+
+    @property
+    def bodies(self) -> tuple[Body, ...]:
+        return (self.then, self.otherwise)
+
+
+@dataclass(frozen=True, eq=False)
+class Repeat(Statement):
+    """Runs until an `Exit` leaves it."""
+
+    body: Body
+
+    @property
+    def bodies(self) -> tuple[Body, ...]:
+        return (self.body,)
+
+
+@dataclass(eq=False)
+class Label:
+    name: str
+
+
+@dataclass(frozen=True, eq=False)
+class Block(Statement):
+    """What an `Exit` jumps to the end of. `break`, `continue` and `return` are all written so."""
+
+    label: Label
+    body: Body
+
+    @property
+    def bodies(self) -> tuple[Body, ...]:
+        return (self.body,)
+
+
+@dataclass(frozen=True, eq=False)
+class Exit(Statement):
+    label: Label
+
+
+@dataclass(frozen=True)
+class Binding:
+    """A name that C++ code uses: a value, a reference to an element, or a pointer to one."""
+
+    name: str
+    to: Expr
+    form: Literal["value", "reference", "pointer"]
+    written: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Native(Statement):
+    """C++ code, of the user's or of a library call."""
+
+    code: str
+    bindings: tuple[Binding, ...]
+
+    @property
+    def expressions(self) -> tuple[Expr, ...]:
+        return tuple(binding.to for binding in self.bindings)
+
+    @property
+    def stores(self) -> tuple[Access, ...]:
+        places = (binding.to for binding in self.bindings if binding.written)
+        return tuple(Access(place, "write") for place in places if isinstance(place, Load))
+
+
+@dataclass(frozen=True)
+class Function:
+    body: Body
+    arguments: dict[str, Buffer]
+    inputs: dict[str, Var]
+    preamble: tuple[str, ...] = ()
+    """Includes and definitions that `Native` statements need."""
+    libraries: tuple[Literal["blas", "lapack"], ...] = ()
+
+
+def walk(body: Body) -> Iterator[Statement]:
+    for statement in body:
+        yield statement
+        for inner in statement.bodies:
+            yield from walk(inner)
+
+
+def whole(body: Body) -> Statement:
+    """The body as one statement, to ask what it accesses."""
+    return body[0] if len(body) == 1 else Block(Label("whole"), body)

@@ -1,0 +1,35 @@
+"""What the optimiser did and left, in words for `gt-aot show`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from gt_aot.lowering import formulas
+from gt_aot.lowering.ir.nodes import Body, Buffer, Declare, Loop
+from gt_aot.lowering.passes.find_parallel_loops import why_serial
+from gt_aot.lowering.printing.printer import source_lines
+
+
+def describe(body: Body, applied: list[str], trusted: Iterable[str]) -> Iterator[str]:
+    yield f"passes applied: {', '.join(applied) or 'none'}"
+    yield from dict.fromkeys(_remains(body, threaded=False))
+    for name in trusted:
+        yield f"an index of `{name}` depends on data, so the guards do not cover it"
+
+
+def _remains(body: Body, threaded: bool) -> Iterator[str]:
+    for statement in body:
+        if isinstance(statement, Declare) and statement.buffer.shape:
+            yield _temporary(statement.buffer) + (", for each thread" if threaded else "")
+        if isinstance(statement, Loop) and statement.kind == "serial":
+            reason = why_serial(statement) or "it was written so, or runs a block of columns"
+            yield f"the loop over {source_lines((statement,)) or 'an unknown line'} is serial: {reason}"
+        inside = threaded or (isinstance(statement, Loop) and statement.kind != "serial")
+        for inner in statement.bodies:
+            yield from _remains(inner, inside)
+
+
+def _temporary(buffer: Buffer) -> str:
+    known = not buffer.dynamic and all(map(formulas.can_say, buffer.shape))
+    shape = ", ".join(map(formulas.text, buffer.shape)) if known else "sized as the stencil runs"
+    return f"temporary `{buffer.name}` remains: {buffer.dtype}[{shape}]"

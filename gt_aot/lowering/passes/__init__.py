@@ -1,0 +1,75 @@
+"""The passes over the loop form, one to a file, and the order in which they run.
+
+Each keeps every operation on every value as it was, so results keep their bits. The exception is
+the order of a reduction. A pass that cannot prove a change safe leaves the code alone.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+from gt_aot.lowering.ir.nodes import Body
+from gt_aot.lowering.passes.accumulate_locally import accumulate_locally
+from gt_aot.lowering.passes.block_columns import block_columns
+from gt_aot.lowering.passes.find_parallel_loops import check_maps, find_parallel_loops
+from gt_aot.lowering.passes.fold_scalars import fold_scalars
+from gt_aot.lowering.passes.fuse_loops import fuse_loops
+from gt_aot.lowering.passes.inline_producers import inline_producers
+from gt_aot.lowering.passes.localise_temporaries import localise_temporaries
+from gt_aot.lowering.passes.order_by_stride import order_by_stride
+from gt_aot.lowering.passes.propagate_scalars import propagate_scalars
+from gt_aot.lowering.passes.remove_dead_code import remove_dead_code
+from gt_aot.lowering.passes.shrink_temporaries import shrink_temporaries
+from gt_aot.lowering.passes.sink_serial_loops import sink_serial_loops
+from gt_aot.lowering.passes.size_temporaries import place_sized_temporaries, size_temporaries
+from gt_aot.lowering.passes.unroll_short_loops import unroll_short_loops
+from gt_aot.stencil import Target
+
+Pass = Callable[[Body], Body]
+
+_MOST_ROUNDS = 8
+
+
+def normalise(body: Body) -> Body:
+    """Brings indices, conditions and shapes into the open. The guards are worked out from this."""
+    body = size_temporaries(tidy(place_sized_temporaries(body)))
+    return check_maps(tidy(localise_temporaries(body)))
+
+
+def optimise(body: Body, target: Target) -> tuple[Body, list[str]]:
+    """Also gives the names of the passes that changed something."""
+    applied: dict[str, None] = {}
+
+    def run(*passes: Pass) -> bool:
+        nonlocal body
+        start = body
+        for each in passes:
+            before, body = body, each(body)
+            if body != before:
+                applied[getattr(each, "func", each).__name__.replace("_", " ")] = None
+                body = localise_temporaries(remove_dead_code(body))
+        return body != start
+
+    run(find_parallel_loops, order_by_stride, inline_producers, unroll_short_loops)
+    body = tidy(body)
+    fuse = partial(fuse_loops, whole_nests=target == "cuda")
+    for _ in range(_MOST_ROUNDS):
+        if not run(
+            fuse, shrink_temporaries, find_parallel_loops, sink_serial_loops, order_by_stride
+        ):
+            break
+    body = finish(tidy(body))
+    if target == "cpu":
+        run(block_columns)
+    return body, list(applied)
+
+
+def finish(body: Body) -> Body:
+    """All that printing needs, of code that is not optimised."""
+    return accumulate_locally(body)
+
+
+def tidy(body: Body) -> Body:
+    body = remove_dead_code(propagate_scalars(body))
+    return remove_dead_code(propagate_scalars(fold_scalars(body)))

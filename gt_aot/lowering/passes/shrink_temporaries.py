@@ -1,0 +1,46 @@
+"""Drops the dimension of a temporary along which no iteration looks at another's element."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from gt_aot.lowering.ir import dependence, linear, values
+from gt_aot.lowering.ir.nodes import Body, Buffer, Declare, Load, Loop, Statement
+from gt_aot.lowering.ir.rewriting import relocate, with_bodies
+
+
+def shrink_temporaries(body: Body) -> Body:
+    result = list(body)
+    for declaration in body:
+        if isinstance(declaration, Declare) and declaration.buffer.is_movable:
+            users = [each for each in result if declaration.buffer in each.accesses]
+            if len(users) == 1 and (shrunk := _inside(declaration.buffer, users[0])):
+                result[result.index(users[0])] = shrunk
+                result.remove(declaration)
+    return tuple(with_bodies(each, shrink_temporaries) for each in result)
+
+
+def _inside(buffer: Buffer, loop: Statement) -> Loop | None:
+    if not isinstance(loop, Loop) or any(load.buffer is buffer for load in loop.count.loads):
+        return None
+    places = [access.place for access in loop.accesses[buffer]]
+    for dimension, position in enumerate(places[0].index):
+        step = linear.factor_of(loop.counter, position)
+        if (
+            step
+            and all(place.index[dimension] == position for place in places)
+            and dependence.is_steady(linear.sub(position, linear.mul(loop.counter, step)), loop)
+        ):
+            return _without_dimension(buffer, dimension, loop)
+    return None
+
+
+def _without_dimension(buffer: Buffer, dimension: int, loop: Loop) -> Loop:
+    shape = buffer.shape[:dimension] + buffer.shape[dimension + 1 :]
+    order = tuple(d - (d > dimension) for d in buffer.order if d != dimension)
+    small = Buffer(buffer.name, buffer.dtype, shape, order)
+
+    def move(place: Load) -> Load:
+        return values.load(small, place.index[:dimension] + place.index[dimension + 1 :])
+
+    return replace(loop, body=(Declare(small), *relocate(loop.body, buffer, move)))

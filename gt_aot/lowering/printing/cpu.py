@@ -1,0 +1,128 @@
+"""Prints for the CPU: each outermost parallel nest is a function that threads call on tiles."""
+
+from __future__ import annotations
+
+from contextlib import ExitStack
+
+from gt_aot.lowering.ir import cost, dependence, intervals, values
+from gt_aot.lowering.ir.nodes import Assign, Body, Buffer, Expr, Loop, Statement, Var, walk
+from gt_aot.lowering.passes.find_parallel_loops import reduced_buffers
+from gt_aot.lowering.printing import expressions
+from gt_aot.lowering.printing.expressions import type_name
+from gt_aot.lowering.printing.printer import Printer
+
+
+def totals(loop: Loop) -> dict[Buffer, str] | None:
+    """The scalars that the loop reduces into, with their operators. None if it scatters."""
+    reduced = reduced_buffers(loop)
+    if not all(buffer.is_scalar for buffer in reduced):
+        return None
+    return {buffer: each[0].kind for buffer, each in loop.accesses.items() if buffer in reduced}
+
+
+def is_threaded(statement: Statement) -> bool:
+    return (
+        isinstance(statement, Loop) and statement.kind != "serial" and totals(statement) is not None
+    )
+
+
+class CpuPrinter(Printer):
+    target = "cpu"
+    most_stack_bytes = 8192
+
+    _thread = "0"
+
+    def launch(self, body: Body) -> int:
+        loop = body[0]
+        if not isinstance(loop, Loop) or loop.exits or any(b.dynamic for b in loop.declared):
+            return 0
+        if is_threaded(loop):
+            self._in_tiles(loop)
+        elif not any(map(is_threaded, walk(loop.body))):
+            self._thread = "0"
+            with self.outlined((loop,), "GT_AOT_NEST void", []) as call:
+                self.loop(loop)
+            self.host.write_call(f"{call[0]}(", call[1:], ");")
+        else:
+            return 0
+        return 1
+
+    def _in_tiles(self, loop: Loop) -> None:
+        shared = dependence.parallel_nest(loop)[:2] or [loop]
+        reduced = totals(loop) or {}
+        counts = [self.text(values.cast("int64", each.count)) for each in shared]
+        work = self._work(loop, {}, outermost=True)
+        self._thread = "tile.thread"
+        with self.outlined((loop,), "GT_AOT_NEST void", ["gt_aot::cpu::Tile tile"]) as call:
+            self._tile(shared, reduced)
+        with self.host.block():
+            team = ", ".join([*counts, "1"][:2])
+            self.host.write(f"const gt_aot::cpu::Team team({team}, {work});")
+            with self.host.block("team.run([&](gt_aot::cpu::Tile tile)", "});"):
+                self.host.write_call(f"{call[0]}(", ["tile", *call[1:]], ");")
+            for buffer, combine in reduced.items():
+                total = self.name_of(buffer)
+                with self.host.block("for (int thread = 0; thread < team.size(); ++thread)"):
+                    part = Buffer("part", buffer.dtype)
+                    self.host.write(
+                        f"const {type_name(buffer.dtype)} {self.name_of(part)} = *{total}parts.of(thread);"
+                    )
+                    self.assign(Assign(values.load(buffer), values.load(part), combine))
+
+    def _tile(self, shared: list[Loop], reduced: dict[Buffer, str]) -> None:
+        for buffer, combine in reduced.items():
+            name, start = self.name_of(buffer), values.identity(combine, buffer.dtype)
+            self.frame.own.add(name)
+            self.frame.write(f"{type_name(buffer.dtype)} {name} = {self.text(start)};")
+        with ExitStack() as stack:
+            for level, loop in enumerate(shared):
+                stack.enter_context(
+                    self.counting(loop, f"tile.start[{level}]", f"tile.stop[{level}]")
+                )
+            self.body(shared[-1].body)
+        for buffer in reduced:
+            name = self.name_of(buffer)
+            self.workspace(buffer, f"{name}parts", "gt_aot::cpu::most_threads()")
+            self.frame.use(
+                f"{name}part", f"{type_name(buffer.dtype)}*", f"{name}parts.of(tile.thread)"
+            )
+            self.frame.write(f"*{name}part = {name};")
+
+    def _work(self, loop: Loop, counts: dict[Var, Expr], outermost: bool = False) -> str:
+        """About how long the loop takes, so that a small one does not wake the threads."""
+        count = loop.count if outermost else intervals.bound(loop.count, counts, above=True)
+        of_host = all(each.is_input or each in self.counters for each in loop.count.variables)
+        if of_host and not loop.count.loads:
+            count = loop.count
+        if count is None:
+            return f"{max(cost.of_body((loop,)), 1)}.0"
+        counts = {**counts, loop.counter: loop.count}
+        plain = tuple(each for each in loop.body if not isinstance(each, Loop))
+        parts = [self._work(each, counts) for each in loop.body if isinstance(each, Loop)]
+        parts += [f"{cost.of_body(plain) + 1}.0"] if plain else []
+        inside = parts[0] if len(parts) == 1 else f"({' + '.join(parts)})"
+        return f"{inside} * {expressions.factor(count, self)}"
+
+    def private_array(self, buffer: Buffer) -> None:
+        name = self.name_of(buffer)
+        self.workspace(buffer, name, "1" if self._thread == "0" else "gt_aot::cpu::most_threads()")
+        self.frame.use(
+            name, f"{self.stored_type(buffer)}* __restrict__", f"{name}.of({self._thread})"
+        )
+
+    def pragmas(self, loop: Loop) -> list[str]:
+        reduced = totals(loop)
+        is_innermost = len(loop.counters) == 1 and all(each.is_scalar for each in loop.declared)
+        if (
+            loop.kind == "serial"
+            or reduced is None
+            or not is_innermost
+            or dependence.has_native_code(loop)
+        ):
+            return []
+        if not reduced:
+            return ["GT_AOT_INDEPENDENT"]
+        if not all(b.dtype.startswith("float") and how in "+*" for b, how in reduced.items()):
+            return []
+        clauses = (f"reduction({how} : {self.place(values.load(b))})" for b, how in reduced.items())
+        return [f"#pragma omp simd {' '.join(clauses)}"]

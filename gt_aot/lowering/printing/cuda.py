@@ -1,0 +1,278 @@
+"""Prints for CUDA: each outermost parallel nest is a kernel, launched on the caller's stream."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+from gt_aot.lowering.ir import dependence, intervals, linear, values
+from gt_aot.lowering.ir.nodes import Assign, Body, Buffer, Declare, Function, Load, Loop, whole
+from gt_aot.lowering.ir.rewriting import relocate
+from gt_aot.lowering.passes.find_parallel_loops import reduced_buffers
+from gt_aot.lowering.printing import placement
+from gt_aot.lowering.printing.cpu import totals
+from gt_aot.lowering.printing.expressions import type_name
+from gt_aot.lowering.printing.printer import Printer
+from gt_aot.signature import Signature
+
+_KERNEL = "__global__ void __launch_bounds__(gt_aot::cuda::most_threads)"
+_JOINS = {
+    "+": "Sum",
+    "*": "Product",
+    "min": "Least",
+    "max": "Greatest",
+    "and": "BitAnd",
+    "or": "BitOr",
+    "&": "BitAnd",
+    "|": "BitOr",
+    "^": "BitXor",
+}
+
+
+class CudaPrinter(Printer):
+    target = "cuda"
+    most_stack_bytes = 2048
+
+    def __init__(self, function: Function, signature: Signature) -> None:
+        super().__init__(function, signature)
+        self._on_device = placement.device_scalars(function.body)
+        self._interleaved: set[Buffer] = set()
+        self._scattered: frozenset[Buffer] = frozenset()
+        self._grid = ""
+        self._grid_is_known = False
+
+    def launch(self, body: Body) -> int:
+        if isinstance(body[0], Loop) and placement.is_kernel(body[0]):
+            with self.host.block():
+                self._nest(body[0])
+            return 1
+        lone = tuple(
+            itertools.takewhile(
+                lambda s: not placement.steers(s) and placement.needs_device(s, self._on_device),
+                body,
+            )
+        )
+        if lone:
+            with self.host.block():
+                self._make_grid(lone, "Grid::single()", known=True)
+                with self._kernel(lone):
+                    self.body(lone)
+        return len(lone)
+
+    def _nest(self, loop: Loop) -> None:
+        band = itertools.takewhile(
+            lambda x: x.kind == loop.kind and (x is loop or dependence.is_steady(x.count, loop)),
+            dependence.nest(loop),
+        )
+        loops = list(band)
+        reduced = reduced_buffers(loop)
+        gathered = {
+            b: each[0].kind for b, each in loop.accesses.items() if b in reduced and b.is_scalar
+        }
+        self._scattered = frozenset(b for each in loops for b in reduced_buffers(each) if b.shape)
+        row = _row_reduction(loops[-1]) if loop.kind == "parallel" and len(loops) < 3 else None
+        counts = [*(each.count for each in loops), *[linear.integer(32)] * bool(row)]
+        known = all(map(intervals.is_known, counts))
+        is_bounded = gathered or any(buffer.shape for buffer in loop.declared)
+        with self.preparing(f"grid of {id(loop)}") if known else ExitStack():
+            extents = ", ".join(self.text(values.cast("int64", each)) for each in counts)
+        self._make_grid(
+            (loop,), f"Grid::{'bounded' if is_bounded else 'over'}(call, {{{extents}}})", known
+        )
+        copy = placement.plain_copy(loops) if loop.kind == "parallel" else None
+        with ExitStack() as stack:
+            if copy and (arguments := self._copy_arguments(loops, copy)):
+                stack.enter_context(self.host.block(f"if (!call.copy({arguments}))"))
+            with self._kernel((loop,)):
+                self._threads(loops, gathered, row)
+        self._scattered = frozenset()
+        for buffer, how in gathered.items():
+            name = self.name_of(buffer)
+            self.host.write(
+                f"call.finish({self._grid}, {name}parts.of(0), {name}.of(0), gt_aot::cuda::{_JOINS[how]}{{}});"
+            )
+
+    def _make_grid(self, body: Body, made: str, known: bool) -> None:
+        """A grid that the inputs decide is made first, so that its scratch is too."""
+        self._grid, self._grid_is_known = self.names.of(body[0], "grid"), known
+        (self.prologue if known else self.host).write(
+            f"const auto {self._grid} = gt_aot::cuda::{made};"
+        )
+
+    @contextmanager
+    def _kernel(self, body: Body) -> Iterator[None]:
+        with self.outlined(body, _KERNEL, []) as call:
+            yield
+        self.host.write_call("call.launch(", [call[0], self._grid, *call[1:]], ");")
+
+    def _threads(self, loops: list[Loop], gathered: dict[Buffer, str], row: Loop | None) -> None:
+        own = {buffer: Buffer("own", buffer.dtype) for buffer in gathered}
+        body = loops[-1].body
+        for buffer, how in gathered.items():
+            self.body(
+                (
+                    Declare(own[buffer]),
+                    Assign(values.load(own[buffer]), values.identity(how, buffer.dtype)),
+                )
+            )
+            body = relocate(body, buffer, lambda place: values.load(own[place.buffer]))
+        with ExitStack() as stack:
+            axes = "zy" if row else "zyx"
+            if len(loops) > len(axes):
+                stack.enter_context(self._folded(loops[: len(loops) - 2]))
+                loops = loops[-2:]
+            for loop, axis in zip(loops, axes[-len(loops) :], strict=True):
+                start, step = f"gt_aot::cuda::first_{axis}()", f"gt_aot::cuda::step_{axis}()"
+                stack.enter_context(self.counting(loop, start, self.text(loop.count), step))
+            self._row(body, row) if row else self.body(body)
+        for buffer, how in gathered.items():
+            parts = f"{self.name_of(buffer)}parts"
+            self._grid_scratch(buffer, parts, f"{self._grid}.block_count()")
+            self.frame.use(parts, f"{type_name(buffer.dtype)}*")
+            self.frame.write(
+                f"gt_aot::cuda::store_block_total({parts}, {self.name_of(own[buffer])}, gt_aot::cuda::{_JOINS[how]}{{}});"
+            )
+
+    @contextmanager
+    def _folded(self, loops: list[Loop]) -> Iterator[None]:
+        """Several loops along the grid's z axis."""
+        counts = [f"({self.text(values.cast('int64', each.count))})" for each in loops]
+        head = f"for (int64_t z = gt_aot::cuda::first_z(); z < {' * '.join(counts)}; z += gt_aot::cuda::step_z())"
+        with self.frame.block(head), ExitStack() as stack:
+            for level, loop in enumerate(loops):
+                name = stack.enter_context(self.counter(loop.counter))
+                position = " / ".join(["z", *counts[level + 1 :]]) + (
+                    f" % {counts[level]}" if level else ""
+                )
+                self.frame.write(f"[[maybe_unused]] const int64_t {name} = {position};")
+            yield
+
+    def _row(self, body: Body, row: Loop) -> None:
+        """A warp shares one row of a reduction. Its first thread does the rest."""
+        ((total, how),) = (totals(row) or {}).items()
+        part = values.load(Buffer("part", total.dtype))
+        self.body((Declare(part.buffer), Assign(part, values.identity(how, total.dtype))))
+        with self.counting(row, "threadIdx.x", self.text(row.count), "32"):
+            self.body(relocate(row.body, total, lambda _: part))
+        name = self.name_of(part.buffer)
+        self.frame.write(
+            f"{name} = gt_aot::cuda::warp_total({name}, gt_aot::cuda::{_JOINS[how]}{{}});"
+        )
+        with self.frame.block("if (threadIdx.x == 0)"):
+            self.body(tuple(Assign(values.load(total), part, how) if s is row else s for s in body))
+
+    def _copy_arguments(self, loops: list[Loop], copy: Assign) -> str | None:
+        assert isinstance(copy.value, Load)
+        sides = []
+        for place in (copy.target, copy.value):
+            buffer = place.buffer
+            is_table = buffer.role == "argument" and self.argument(buffer)[1].kind == "table"
+            factors = [[linear.factor_of(x.counter, i) for i in place.index] for x in loops]
+            if is_table or buffer.dtype == "bool" or any(None in each for each in factors):
+                return None
+            steps = [
+                " + ".join(f"{f} * {self.stride(buffer, d)}" for d, f in enumerate(each) if f)
+                or "0"
+                for each in factors
+            ]
+            start = values.load(
+                buffer,
+                (
+                    linear.sub(
+                        i,
+                        linear.combine(
+                            (x.counter, linear.factor_of(x.counter, i) or 0) for x in loops
+                        ),
+                    )
+                    for i in place.index
+                ),
+            )
+            sides.append(f"&{self.place(start)}, {{{', '.join(steps)}}}")
+        counts = ", ".join(self.text(values.cast("int64", each.count)) for each in loops)
+        return f"{{{counts}}}, {', '.join(sides)}"
+
+    def _grid_scratch(self, buffer: Buffer, name: str, copies: str) -> None:
+        if self._grid_is_known:
+            self.workspace(buffer, name, copies)
+        else:
+            inner, self.frame = self.frame, self.host
+            self.host.write(self.scratch(buffer, name, buffer.shape, copies))
+            self.frame = inner
+
+    def private_array(self, buffer: Buffer) -> None:
+        name, element = self.name_of(buffer), self.stored_type(buffer)
+        self._interleaved.add(buffer)
+        self._grid_scratch(buffer, f"{name}all", f"{self._grid}.thread_count()")
+        self.frame.use(f"{name}all", f"{element}* __restrict__")
+        self.frame.own.add(name)
+        self.frame.write(f"const gt_aot::cuda::Interleaved<{element}> {name}({name}all);")
+
+    def declare(self, declaration: Declare) -> None:
+        buffer = declaration.buffer
+        if buffer in self._on_device and self.frame is self.host:
+            self.workspace(buffer, self.name_of(buffer), "1")
+        else:
+            super().declare(declaration)
+
+    def assign(self, assign: Assign) -> None:
+        if assign.combine and assign.target.buffer in self._scattered:
+            place, value = self.place(assign.target), self.text(assign.value)
+            join = f"gt_aot::cuda::{_JOINS[assign.combine]}{{}}"
+            self.frame.write(f"gt_aot::cuda::join_atomically(&{place}, {value}, {join});")
+        else:
+            super().assign(assign)
+
+    def place(self, place: Load) -> str:
+        if place.buffer not in self._on_device:
+            return super().place(place)
+        return f"{self.frame.use(self.name_of(place.buffer), type_name(place.dtype) + '*')}[0]"
+
+    def fetch(self, place: Load) -> str:
+        is_remote = not place.buffer.is_scalar or place.buffer in self._on_device
+        stored = self.place(place)
+        return f"call.fetch(&{stored})" if is_remote and self.frame is self.host else stored
+
+    def prepare_pointer(self, buffer: Buffer, name: str, element: str) -> None:
+        if buffer.role == "argument" and self.argument(buffer)[1].kind == "table":
+            table = f"gt_aot::cuda::Table<{self.stored_type(buffer)}>"
+            self.prologue.write(
+                f"const {table} {name}(call, call.array({self.argument(buffer)[0]}));"
+            )
+        else:
+            super().prepare_pointer(buffer, name, element)
+
+    def constant(self, buffer: Buffer, name: str, qualifier: str = "") -> str:
+        return f"call.address_of({super().constant(buffer, name, '__device__ ')})"
+
+
+def _row_reduction(outer: Loop) -> Loop | None:
+    """The one loop of the body, if it only reduces contiguous elements into a scalar."""
+    inner = [each for each in outer.body if each.counters]
+    row = inner[0] if len(inner) == 1 else None
+    if not isinstance(row, Loop) or row.kind != "reduction" or len(row.counters) > 1:
+        return None
+    gathered = totals(row) or {}
+    others = whole(tuple(each for each in outer.body if each is not row))
+    walks_memory = any(
+        access.place.index
+        and linear.factor_of(
+            row.counter, access.place.index[0 if access.place.flat else buffer.order[0]]
+        )
+        == 1
+        for buffer, accesses in row.accesses.items()
+        for access in accesses
+    )
+    crosses_rows = any(
+        linear.factor_of(outer.counter, access.place.index[buffer.order[0]]) == 1
+        for buffer, accesses in row.accesses.items()
+        for access in accesses
+        if len(access.place.index) > 1
+    )
+    is_apart = (
+        len(gathered) == 1
+        and row.written - row.declared == gathered.keys()
+        and row.accesses.keys() & (others.written | others.declared) <= gathered.keys()
+        and all(buffer.is_scalar for buffer in outer.declared)
+    )
+    return row if is_apart and walks_memory and not crosses_rows else None

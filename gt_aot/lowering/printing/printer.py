@@ -1,0 +1,390 @@
+"""What printing is for every target: statements, addresses, and the stencil's entry."""
+
+from __future__ import annotations
+
+import abc
+import hashlib
+import math
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from typing import Any
+
+import jinja2
+
+from gt_aot.lowering.ir import dependence, linear, values
+from gt_aot.lowering.ir.nodes import (
+    Assign,
+    Block,
+    Body,
+    Buffer,
+    Declare,
+    Exit,
+    Expr,
+    Function,
+    If,
+    Load,
+    Loop,
+    Native,
+    Repeat,
+    Statement,
+    Var,
+    walk,
+)
+from gt_aot.lowering.printing import expressions
+from gt_aot.lowering.printing.expressions import type_name
+from gt_aot.lowering.printing.frame import Frame, Names, identifier, wrapped, wrapped_expression
+from gt_aot.signature import Array, Signature
+
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader(__package__, "."),
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    keep_trailing_newline=True,
+)
+
+
+def entry_name(signature: Signature) -> str:
+    digest = hashlib.sha256(repr((signature.qualified_name, signature.statics)).encode())
+    return f"gt_aot_kernel_{identifier(signature.name)[:40].rstrip('_')}_{digest.hexdigest()[:12]}"
+
+
+class Printer(abc.ABC):
+    """Loop nests become functions of their own. `run` prepares what they need and calls them."""
+
+    target: str
+    most_stack_bytes: int
+
+    def __init__(self, function: Function, signature: Signature) -> None:
+        self.function, self.signature = function, signature
+        self.names = Names()
+        self.prologue = Frame()
+        self.frame = self.host = Frame()
+        self.definitions: list[str] = []
+        self.written = frozenset(b for each in function.body for b in each.written)
+        self.counters: dict[Var, str] = {}
+        self._arrays = {array.name: (n, array) for n, array in enumerate(signature.arrays)}
+        self._aliased = {name for pair in signature.may_alias for name in pair}
+        self._prepared: set[str] = set()
+        self._assumed_unit: dict[str, None] = {}
+        self._nests = 0
+        self.changing: frozenset[Buffer] = frozenset()
+
+    def source(self) -> str:
+        self.body(self.function.body)
+        texts = (*self.definitions, *self.prologue.lines, *self.host.lines)
+        uses_complex = any("gt_aot::complex" in each for each in texts)
+        return _TEMPLATES.get_template("kernel.cpp.jinja").render(
+            name=ascii(self.signature.qualified_name)[1:-1],
+            entry=entry_name(self.signature),
+            target=self.target,
+            preamble=["#include <gt_aot/kernel/complex.hpp>"] * uses_complex
+            + [*self.function.preamble],
+            definitions=self.definitions,
+            body=[*self.prologue.lines, *self.host.lines],
+            unit_strides=list(self._assumed_unit),
+        )
+
+    @abc.abstractmethod
+    def launch(self, body: Body) -> int:
+        """Runs the start of a body of `run` as a function of its own. Gives how much it took."""
+
+    @abc.abstractmethod
+    def private_array(self, buffer: Buffer) -> None:
+        """Gives each thread of the current nest an array of its own."""
+
+    def body(self, body: Body) -> None:
+        while body:
+            taken = self.launch(body) if self.frame is self.host else 0
+            if not taken:
+                self.statement(body[0])
+            body = body[taken or 1 :]
+
+    def statement(self, statement: Statement) -> None:
+        frame = self.frame
+        match statement:
+            case Declare():
+                self.declare(statement)
+            case Assign():
+                self.assign(statement)
+            case Loop():
+                self.loop(statement)
+            case If(condition, then, otherwise):
+                with frame.block(f"if ({self.text(condition)})"):
+                    self.body(then)
+                if otherwise:
+                    frame.lines.pop()
+                    with frame.block("} else"):
+                        self.body(otherwise)
+            case Repeat(inside):
+                with frame.block("while (true)"):
+                    self.body(inside)
+            case Block(label, inside):
+                is_used = any(label in each.exits for each in inside)
+                with frame.block(
+                    closing=f"}} {self.names.of(label, label.name)}:;" if is_used else "}"
+                ):
+                    self.body(inside)
+            case Exit(label):
+                frame.write(f"goto {self.names.of(label, label.name)};")
+            case Native():
+                self._native(statement)
+
+    def loop(self, loop: Loop) -> None:
+        count = self.text(loop.count)
+        changes = not dependence.is_steady(loop.count, loop)
+        with self.frame.block() if changes else nullcontext():
+            if changes:
+                self.frame.write(f"const int64_t {self.names.of(loop, 'count')} = {count};")
+                count = self.names.of(loop, "count")
+            with self.counting(loop, "0", count):
+                self.body(loop.body)
+
+    @contextmanager
+    def counting(
+        self, loop: Loop, start: str, stop: str, step: str | None = None
+    ) -> Iterator[None]:
+        self.frame.write(*self.pragmas(loop))
+        with self.counter(loop.counter) as name:
+            advance = f"{name} += {step}" if step else f"++{name}"
+            with self.frame.block(f"for (int64_t {name} = {start}; {name} < {stop}; {advance})"):
+                yield
+
+    @contextmanager
+    def counter(self, counter: Var) -> Iterator[str]:
+        name = self.counters[counter] = self.names.of_counter(counter, len(self.counters))
+        self.frame.own.add(name)
+        yield name
+        del self.counters[counter]
+
+    def pragmas(self, loop: Loop) -> list[str]:
+        return []
+
+    def assign(self, assign: Assign) -> None:
+        value = assign.value
+        if assign.combine:
+            value = values.cast(value.dtype, values.apply(assign.combine, assign.target, value))
+        target, lines = self.place(assign.target), self.frame.lines
+        declaration = f"{type_name(value.dtype)} {target}"
+        if lines and lines[-1].strip() == declaration + "{};" and assign.target not in value.loads:
+            lines.pop()
+            target = declaration
+        self.frame.write(*wrapped_expression(f"{target} = {self.text(value)};", self.frame.depth))
+
+    def declare(self, declaration: Declare) -> None:
+        buffer, name = declaration.buffer, self.name_of(declaration.buffer)
+        if buffer.is_scalar:
+            self.frame.own.add(name)
+            self.frame.write(f"{type_name(buffer.dtype)} {name}{{}};")
+        elif declaration.shape:
+            self._dynamic_array(buffer, declaration.shape)
+        elif self.frame is self.host:
+            self.workspace(buffer, name, "1")
+        elif (size := _constant_size(buffer)) * _bytes(buffer) <= self.most_stack_bytes:
+            self.frame.own.add(name)
+            self.frame.write(f"{self.stored_type(buffer)} {name}[{max(size, 1)}];")
+        else:
+            self.private_array(buffer)
+
+    def workspace(self, buffer: Buffer, name: str, copies: str) -> None:
+        with self.preparing(name) as prologue:
+            if prologue:
+                prologue.write(self.scratch(buffer, name, buffer.shape, copies))
+
+    def scratch(self, buffer: Buffer, name: str, shape: tuple[Expr, ...], copies: str) -> str:
+        extents = ", ".join(self.text(values.cast("int64", each)) for each in shape)
+        kind = f"gt_aot::{self.target}::Scratch<{self.stored_type(buffer)}>"
+        return f"const {kind} {name}(call, gt_aot::elements({{{extents}}}), {copies});"
+
+    def _dynamic_array(self, buffer: Buffer, shape: tuple[Expr, ...]) -> None:
+        self.frame.own.add(self.name_of(buffer))
+        self.frame.write(self.scratch(buffer, self.name_of(buffer), shape, "1"))
+        for rank, dimension in list(enumerate(buffer.order))[1:]:
+            name = self._stride_name(buffer, dimension)
+            size = linear.product(shape[d] for d in buffer.order[:rank])
+            self.frame.own.add(name)
+            self.frame.write(f"[[maybe_unused]] const int64_t {name} = {self.text(size)};")
+
+    def _native(self, native: Native) -> None:
+        with self.frame.block():
+            for number, binding in enumerate(native.bindings):
+                to = binding.to
+                if binding.form == "value" or not isinstance(to, Load):
+                    self.frame.write(f"{type_name(to.dtype)} bound{number} = {self.text(to)};")
+                else:
+                    plain = f"({type_name(to.dtype)}*)&{self.place(to)}"
+                    self.frame.write(
+                        f"auto{'' if binding.form == 'pointer' else '&'} bound{number} = {'' if binding.form == 'pointer' else '*'}{plain};"
+                    )
+            with self.frame.block():
+                for number, binding in enumerate(native.bindings):
+                    self.frame.write(f"[[maybe_unused]] auto& {binding.name} = bound{number};")
+                self.frame.lines += native.code.splitlines()
+
+    def text(self, value: Expr) -> str:
+        return expressions.text(value, self)
+
+    def variable(self, variable: Var) -> str:
+        if not variable.is_input:
+            return self.frame.use(self.counters[variable], "int64_t")
+        name, dtype = self.names.of(variable, variable.name), type_name(variable.dtype)
+        with self.preparing(name) as prologue:
+            if prologue:
+                prologue.write(f"const {dtype} {name} = {self._input(variable)};")
+        return self.frame.use(name, dtype)
+
+    def _input(self, variable: Var) -> str:
+        if found := re.fullmatch(r"(.+)\.(shape|origin|stride)\[(\d+)\]", variable.name):
+            return f"call.array({self._arrays[found[1]][0]}).{found[2]}[{found[3]}]"
+        if variable.is_size:
+            return f"call.size({[each.name for each in self.signature.sizes].index(variable.name)})"
+        number = [each.name for each in self.signature.scalars].index(variable.name)
+        return f"call.scalar<{type_name(variable.dtype)}>({number})"
+
+    def read(self, place: Load) -> str:
+        buffer, stored = place.buffer, self.fetch(place)
+        if buffer.role == "argument" and self._arrays[buffer.name][1].kind == "table":
+            base = self._from_view(buffer, "base", "base")
+            return f"gt_aot::neighbour({stored}, {base})"
+        return f"({stored} != 0)" if self.stored_type(buffer) != type_name(buffer.dtype) else stored
+
+    def fetch(self, place: Load) -> str:
+        return self.place(place)
+
+    def place(self, place: Load) -> str:
+        buffer = place.buffer
+        if buffer.is_scalar:
+            changes = self.frame is not self.host and buffer in self.changing
+            return self.frame.use(
+                self.name_of(buffer), type_name(buffer.dtype) + "& __restrict__" * changes
+            )
+        return f"{self.pointer(buffer)}[{self.offset(place)}]"
+
+    def offset(self, place: Load) -> str:
+        buffer = place.buffer
+        dimensions = [(0, buffer.order[0])] if place.flat else [(d, d) for d in buffer.order[::-1]]
+        parts = []
+        for position, dimension in dimensions:
+            if (index := place.index[position]) != linear.ZERO:
+                stride, printed = self.stride(buffer, dimension), self.text(index)
+                if stride != "1" or printed.startswith("-") or index.dtype != "int64":
+                    printed = expressions.factor(index, self)
+                parts.append(printed if stride == "1" else f"{printed} * {stride}")
+        return " + ".join(parts) or "0"
+
+    def pointer(self, buffer: Buffer) -> str:
+        name = self.name_of(buffer)
+        element = "const " * (buffer not in self.written) + self.stored_type(buffer)
+        if buffer.role != "temporary":
+            with self.preparing(name) as prologue:
+                if prologue:
+                    self.prepare_pointer(buffer, name, element)
+        may_alias = buffer.role == "argument" and buffer.name in self._aliased
+        return self.frame.use(name, f"{element}*{'' if may_alias else ' __restrict__'}")
+
+    def prepare_pointer(self, buffer: Buffer, name: str, element: str) -> None:
+        if buffer.role == "argument":
+            data = f"static_cast<{element}*>(call.array({self._arrays[buffer.name][0]}).data)"
+        else:
+            data = self.constant(buffer, f"{name}values")
+        self.prologue.write(f"{element}* const {name} = {data};")
+
+    def constant(self, buffer: Buffer, name: str, qualifier: str = "") -> str:
+        assert buffer.contents is not None
+        numbers = [expressions.literal(values.literal(each)) for each in buffer.contents.flat]
+        start = f"{qualifier}const {self.stored_type(buffer)} {name}[] = {{"
+        self.definitions.append("\n".join(wrapped(start, numbers, "};")))
+        return name
+
+    def stride(self, buffer: Buffer, dimension: int) -> str:
+        rank = buffer.order.index(dimension)
+        if buffer.role == "argument":
+            number, array = self._arrays[buffer.name]
+            if array.unit_stride == dimension:
+                return "1"
+            stride = self._from_view(buffer, f"stride{dimension}", f"stride[{dimension}]")
+            if rank > 0 or array.unit_stride is not None:
+                return stride
+            self._assumed_unit[f"call.has_unit_stride({number}, {dimension})"] = None
+            return f"(Tuned ? 1 : {stride})"
+        size = linear.product(buffer.shape[d] for d in buffer.order[:rank])
+        if linear.constant(size) is not None:
+            return str(linear.constant(size))
+        name = self._stride_name(buffer, dimension)
+        with self.preparing(name) as prologue:
+            if prologue and not buffer.dynamic:
+                prologue.write(f"const int64_t {name} = {self.text(size)};")
+        return self.frame.use(name, "int64_t")
+
+    def _stride_name(self, buffer: Buffer, dimension: int) -> str:
+        return f"{self.name_of(buffer)}stride{dimension}"
+
+    def _from_view(self, buffer: Buffer, suffix: str, member: str) -> str:
+        name = self.name_of(buffer) + suffix
+        with self.preparing(name) as prologue:
+            if prologue:
+                number = self._arrays[buffer.name][0]
+                prologue.write(f"const int64_t {name} = call.array({number}).{member};")
+        return self.frame.use(name, "int64_t")
+
+    def name_of(self, buffer: Buffer) -> str:
+        return self.names.of(buffer, buffer.name)
+
+    def stored_type(self, buffer: Buffer) -> str:
+        """A host's true may be any byte but 0, so boolean arrays are read as bytes."""
+        return (
+            "uint8_t"
+            if buffer.dtype == "bool" and not buffer.is_scalar
+            else type_name(buffer.dtype)
+        )
+
+    def argument(self, buffer: Buffer) -> tuple[int, Array]:
+        return self._arrays[buffer.name]
+
+    @contextmanager
+    def preparing(self, name: str) -> Iterator[Frame | None]:
+        """Yields the start of `run` to define the name in, or None where that is done already."""
+        if name in self._prepared:
+            yield None
+            return
+        self._prepared.add(name)
+        outer, self.frame = self.frame, self.prologue
+        yield self.prologue
+        self.frame = outer
+
+    @contextmanager
+    def outlined(self, body: Body, head: str, first: list[str]) -> Iterator[list[str]]:
+        """Prints a function for the body. Afterwards the list holds its name and its arguments."""
+        self._nests += 1
+        name = f"{identifier(self.signature.name)[:40].rstrip('_')}_nest{self._nests}"
+        self.frame = frame = Frame()
+        self.changing = frozenset(buffer for each in body for buffer in each.written)
+        call: list[str] = []
+        yield call
+        self.frame = self.host
+        known = sorted(
+            frame.parameters.items(), key=lambda each: ("*" not in each[1].type, each[0])
+        )
+        parameters = [*first, *(f"{each.type} {own}" for own, each in known)]
+        is_template = any("(Tuned ?" in line for line in frame.lines)
+        lines = [f"// {where}" for where in (source_lines(body),) if where]
+        lines += ["template <bool Tuned>"] * is_template
+        lines += [*wrapped(f"{head} {name}(", parameters, ") {"), *frame.lines, "}"]
+        self.definitions.append("\n".join(lines))
+        call += [name + "<Tuned>" * is_template, *(each.argument for _, each in known)]
+
+
+def source_lines(body: Body) -> str | None:
+    lines = {each.line for each in walk(body) if isinstance(each, (Assign, Loop)) and each.line}
+    if len(lines) < 2:
+        return f"line {lines.pop()} of the stencil" if lines else None
+    return f"lines {min(lines)} to {max(lines)} of the stencil"
+
+
+def _constant_size(buffer: Buffer) -> Any:
+    size = linear.constant(linear.product(buffer.shape))
+    return math.inf if size is None else size
+
+
+def _bytes(buffer: Buffer) -> int:
+    return int(re.sub(r"\D", "", buffer.dtype) or 8) // 8

@@ -1,0 +1,33 @@
+// All that generated CPU code needs. This is the precompiled header.
+#ifndef GT_AOT_KERNEL_CPU_HPP
+#define GT_AOT_KERNEL_CPU_HPP
+
+#include <gt_aot/kernel/call.hpp>
+#include <gt_aot/kernel/math.hpp>
+#include <gt_aot/kernel/team.hpp>
+#include <gt_aot/kernel/workspace.hpp>
+
+// Compiled once for the serial and the threaded call, and named in a profile.
+#define GT_AOT_NEST __attribute__((noinline))
+
+#ifdef __clang__
+#define GT_AOT_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
+#pragma clang diagnostic ignored "-Wpass-failed"
+#else
+#define GT_AOT_INDEPENDENT _Pragma("GCC ivdep")
+#endif
+
+namespace gt_aot::cpu {
+
+inline gt_aot_status enter(const gt_aot_launch* launch, void (*run)(const Call&)) noexcept {
+  try {
+    run(Call(*launch));
+    return GT_AOT_OK;
+  } catch (...) {
+    return report_exception(*launch);
+  }
+}
+
+}  // namespace gt_aot::cpu
+
+#endif

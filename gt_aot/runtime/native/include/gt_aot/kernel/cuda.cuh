@@ -1,0 +1,132 @@
+// All that generated CUDA code needs.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <gt_aot/kernel/call.hpp>
+#include <gt_aot/kernel/math.hpp>
+#include <gt_aot/kernel/threads.cuh>
+
+namespace gt_aot::cuda {
+
+class Call;
+using Extents = std::initializer_list<int64_t>;
+
+// Kernels step through their loops by the size of the grid, so any grid covers any domain.
+struct Grid {
+  dim3 blocks;
+  dim3 threads;
+
+  // The extents are those of the loops, the innermost last.
+  static Grid over(const Call& call, Extents extents);
+  // No more threads than run at once, for kernels that need memory for each.
+  static Grid bounded(const Call& call, Extents extents);
+  static Grid single() { return {}; }
+
+  int64_t block_count() const { return int64_t(blocks.x) * blocks.y * blocks.z; }
+  int64_t thread_count() const { return block_count() * threads.x * threads.y * threads.z; }
+};
+
+struct Device;
+
+// Everything here is queued on the caller's stream, and throws a `Fault` where CUDA refuses.
+class Call : public Arguments {
+ public:
+  explicit Call(const gt_aot_launch& launch);
+  Call(const Call&) = delete;
+  ~Call();
+
+  template <class... Parameters>
+  void launch(void (*kernel)(Parameters...), const Grid& grid,
+              std::type_identity_t<Parameters>... arguments) const {
+    void* addresses[] = {(void*)&arguments..., nullptr};
+    launch_erased(reinterpret_cast<const void*>(kernel), grid, addresses);
+  }
+
+  // Joins what the blocks of a reduction left in `parts` to `total`.
+  template <class T, class Join>
+  void finish(const Grid& grid, const T* parts, T* total, Join) const {
+    if (const int64_t count = grid.block_count())
+      launch(join_parts<T, Join>, Grid{dim3(), dim3(most_threads)}, parts, count, total);
+  }
+
+  // False where no form of cudaMemcpy fits the steps, which count elements.
+  template <class T>
+  bool copy(Extents counts, T* target, Extents target_steps, const T* source,
+            Extents source_steps) const {
+    return copy_bytes(counts, sizeof(T), target, target_steps, source, source_steps);
+  }
+
+  // Waits for the stream. Needed only where data decides which kernels run.
+  template <class T>
+  T fetch(const T* place) const {
+    T value;
+    fetch_bytes(&value, place, sizeof value);
+    return value;
+  }
+
+  template <class T, size_t Count>
+  const T* address_of(const T (&constant)[Count]) const {
+    return static_cast<const T*>(address_of_symbol(constant));
+  }
+
+  void* allocate(int64_t bytes) const;
+  void release(void* memory) const noexcept;
+  // Null for a table that is on the device already. Otherwise a copy, to be released.
+  void* upload(const gt_aot_view& table, int64_t element, const void** first) const;
+  void wait_if_asked() const;
+  int64_t resident_threads() const;
+
+ private:
+  void launch_erased(const void* kernel, const Grid& grid, void** arguments) const;
+  bool copy_bytes(Extents counts, int64_t element, void* target, Extents target_steps,
+                  const void* source, Extents source_steps) const;
+  void fetch_bytes(void* target, const void* source, size_t bytes) const;
+  const void* address_of_symbol(const void* symbol) const;
+  void refuse_capture(const char* why) const;
+
+  cudaStream_t stream_;
+  int previous_device_ = -1;
+  const Device* device_;
+};
+
+template <class T>
+class Scratch {
+ public:
+  Scratch(const Call& call, int64_t count, int64_t copies)
+      : call_(call),
+        count_(count),
+        start_(static_cast<T*>(
+            call.allocate(saturated_product(saturated_product(count, copies), sizeof(T))))) {}
+  Scratch(const Scratch&) = delete;
+  ~Scratch() { call_.release(start_); }
+
+  T* of(int64_t copy) const { return start_ + copy * count_; }
+  operator T*() const { return start_; }
+
+ private:
+  const Call& call_;
+  int64_t count_;
+  T* start_;
+};
+
+// A neighbour table on the device. One on the host is copied anew for each call.
+template <class T>
+class Table {
+ public:
+  Table(const Call& call, const gt_aot_view& view)
+      : call_(call), copy_(call.upload(view, sizeof(T), &first_)) {}
+  Table(const Table&) = delete;
+  ~Table() { call_.release(copy_); }
+
+  operator const T*() const { return static_cast<const T*>(first_); }
+
+ private:
+  const Call& call_;
+  const void* first_ = nullptr;
+  void* copy_;
+};
+
+gt_aot_status enter(const gt_aot_launch* launch, void (*run)(const Call&)) noexcept;
+
+}  // namespace gt_aot::cuda

@@ -1,0 +1,292 @@
+// The host side of GPU calls. One file, since nvcc takes seconds to start on each.
+#include <pthread.h>
+
+#include <gt_aot/kernel/cuda.cuh>
+#include <gt_aot/kernel/fault.inc>
+
+#define GT_AOT_TEXT_OF(...) #__VA_ARGS__
+#define GT_AOT_TEXT(...) GT_AOT_TEXT_OF(__VA_ARGS__)
+
+namespace gt_aot::cuda {
+
+struct Device {
+  bool is_ready;
+  cudaMemPool_t pool;
+  int64_t resident_threads;
+};
+
+namespace {
+
+constexpr int most_devices = 64;
+// cudaMemcpy2D falls far behind a kernel on shorter rows.
+constexpr int64_t least_row_bytes = 1024;
+
+__global__ void probe() {}
+
+void check(cudaError_t error, const char* doing) {
+  if (error == cudaSuccess) return;
+  cudaGetLastError();  // or the next call would meet it again
+  const bool is_memory = error == cudaErrorMemoryAllocation;
+  Fault::raise(is_memory ? GT_AOT_MEMORY_ERROR : GT_AOT_RUNTIME_ERROR, "%s failed: %s (%s)", doing,
+               cudaGetErrorString(error), cudaGetErrorName(error));
+}
+
+int attribute(cudaDeviceAttr which, int device) {
+  int value = 0;
+  check(cudaDeviceGetAttribute(&value, which, device), "reading the GPU's properties");
+  return value;
+}
+
+void require_code_for(int device) {
+  cudaFuncAttributes unused;
+  const cudaError_t error = cudaFuncGetAttributes(&unused, probe);
+  if (error != cudaErrorNoKernelImageForDevice && error != cudaErrorInvalidDeviceFunction)
+    return check(error, "loading the kernels");
+  cudaGetLastError();
+  cudaDeviceProp properties;
+  check(cudaGetDeviceProperties(&properties, device), "reading the GPU's properties");
+  const int architecture = 10 * properties.major + properties.minor;
+  Fault::raise(GT_AOT_RUNTIME_ERROR,
+               "it was built for CUDA architecture %s (in tenths), but this %s is %d. Add %d to "
+               "`cuda-arch` and build again",
+               GT_AOT_TEXT(__CUDA_ARCH_LIST__), properties.name, architecture, architecture);
+}
+
+// Private, so that the host's own pool keeps its settings. It never gives memory back.
+cudaMemPool_t make_pool(int device) {
+  cudaMemPoolProps properties = {};
+  properties.allocType = cudaMemAllocationTypePinned;
+  properties.location = {cudaMemLocationTypeDevice, device};
+  cudaMemPool_t pool;
+  check(cudaMemPoolCreate(&pool, &properties), "making a memory pool");
+  uint64_t keep = UINT64_MAX;
+  check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep), "making a memory pool");
+  int never = 0;  // one stream must not wait for another's temporaries
+  check(cudaMemPoolSetAttribute(pool, cudaMemPoolReuseAllowInternalDependencies, &never),
+        "making a memory pool");
+  return pool;
+}
+
+// Held while a device is prepared. The first call may well come while a graph is being captured.
+class Preparing {
+ public:
+  Preparing() {
+    pthread_mutex_lock(&mutex_);
+    cudaThreadExchangeStreamCaptureMode(&mode_);
+  }
+  ~Preparing() {
+    cudaThreadExchangeStreamCaptureMode(&mode_);
+    pthread_mutex_unlock(&mutex_);
+  }
+
+ private:
+  static inline pthread_mutex_t mutex_ = PTHREAD_MUTEX_INITIALIZER;
+  cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
+};
+
+const Device& prepared(int number) {
+  static Device devices[most_devices];
+  if (number >= most_devices)
+    Fault::raise(GT_AOT_RUNTIME_ERROR, "GPU %d is past the limit of %d", number, most_devices);
+  Device& device = devices[number];
+  if (__atomic_load_n(&device.is_ready, __ATOMIC_ACQUIRE)) return device;
+  const Preparing preparing;
+  if (!device.is_ready) {
+    require_code_for(number);
+    device.resident_threads = int64_t(attribute(cudaDevAttrMultiProcessorCount, number)) *
+                              attribute(cudaDevAttrMaxThreadsPerMultiProcessor, number);
+    device.pool = make_pool(number);
+    __atomic_store_n(&device.is_ready, true, __ATOMIC_RELEASE);
+  }
+  return device;
+}
+
+int64_t divide_up(int64_t a, int64_t b) { return (a - 1) / b + 1; }
+
+// The widest power of two that leaves few threads past the end of a row.
+unsigned width_for(int64_t extent, unsigned most, unsigned least) {
+  unsigned width = most;
+  while (width > least && 8 * (divide_up(extent, width) * width - extent) > extent) width /= 2;
+  return width;
+}
+
+Grid make_grid(Extents extents, int64_t most_blocks, int64_t resident_blocks) {
+  int64_t counts[3] = {1, 1, 1};
+  int axis = 0;
+  for (const int64_t* extent = extents.end(); extent-- != extents.begin(); axis += axis < 2) {
+    if (*extent <= 0) return {dim3(0), dim3()};
+    counts[axis] = saturated_product(counts[axis], *extent);
+  }
+  Grid grid;
+  const bool has_rows = extents.size() > 1;
+  grid.threads.x = has_rows ? width_for(counts[0], 64, counts[0] > 16 ? 16 : 1) : most_threads;
+  const unsigned rest = most_threads / grid.threads.x;
+  grid.threads.y = counts[2] > 1 ? width_for(counts[1], rest, 1) : rest;
+  grid.threads.z = min(rest / grid.threads.y, 64u);
+  grid.threads.y = rest / grid.threads.z;
+
+  const int64_t wanted[3] = {divide_up(counts[0], grid.threads.x), divide_up(counts[1], grid.threads.y),
+                             divide_up(counts[2], grid.threads.z)};
+  // With blocks to spare, each thread takes a few points, which pays for its set-up.
+  const int64_t all = saturated_product(saturated_product(wanted[0], wanted[1]), wanted[2]);
+  int64_t room = min(most_blocks, max(all / 4, min(all, 8 * resident_blocks)));
+  unsigned* const blocks[3] = {&grid.blocks.x, &grid.blocks.y, &grid.blocks.z};
+  for (axis = 0; axis < 3; ++axis) {
+    const int64_t most = min<int64_t>(room, axis ? 65535 : INT32_MAX);
+    *blocks[axis] = divide_up(wanted[axis], divide_up(wanted[axis], most));
+    room = max<int64_t>(room / *blocks[axis], 1);
+  }
+  return grid;
+}
+
+}  // namespace
+
+Grid Grid::over(const Call& call, Extents extents) {
+  return make_grid(extents, INT32_MAX, call.resident_threads() / most_threads);
+}
+
+Grid Grid::bounded(const Call& call, Extents extents) {
+  const int64_t resident = call.resident_threads() / most_threads;
+  return make_grid(extents, resident, resident);
+}
+
+Call::Call(const gt_aot_launch& launch)
+    : Arguments(launch), stream_(static_cast<cudaStream_t>(launch.stream)) {
+  int current = 0;
+  check(cudaGetDevice(&current), "finding the GPU");
+  const int wanted = launch.device < 0 ? current : launch.device;
+  if (wanted != current) check(cudaSetDevice(wanted), "selecting the GPU");
+  try {
+    device_ = &prepared(wanted);
+  } catch (...) {
+    if (wanted != current) cudaSetDevice(current);
+    throw;
+  }
+  if (wanted != current) previous_device_ = current;
+}
+
+Call::~Call() {
+  if (previous_device_ >= 0) cudaSetDevice(previous_device_);
+}
+
+int64_t Call::resident_threads() const { return device_->resident_threads; }
+
+void Call::launch_erased(const void* kernel, const Grid& grid, void** arguments) const {
+  if (grid.blocks.x == 0) return;
+  check(cudaLaunchKernel(kernel, grid.blocks, grid.threads, arguments, 0, stream_),
+        "launching a kernel");
+}
+
+void* Call::allocate(int64_t bytes) const {
+  void* memory = nullptr;
+  if (bytes == 0) return memory;
+  const cudaError_t error = bytes > INT64_MAX / 2
+                                ? cudaErrorMemoryAllocation
+                                : cudaMallocFromPoolAsync(&memory, bytes, device_->pool, stream_);
+  if (error != cudaSuccess) {
+    char doing[80];
+    std::snprintf(doing, sizeof doing, "allocating a temporary of %lld bytes", (long long)bytes);
+    check(error, doing);
+  }
+  return memory;
+}
+
+// It can fail only after an error that has been reported, or that the stream will report.
+void Call::release(void* memory) const noexcept {
+  if (memory && cudaFreeAsync(memory, stream_) != cudaSuccess) cudaGetLastError();
+}
+
+bool Call::copy_bytes(Extents counts, int64_t element, void* target, Extents target_steps,
+                      const void* source, Extents source_steps) const {
+  if (elements(counts) == 0) return true;
+  int64_t width = 1, rows = 1, target_pitch = 0, source_pitch = 0;
+  for (size_t level = counts.size(); level--;) {
+    const int64_t count = counts.begin()[level];
+    const int64_t to = target_steps.begin()[level], from = source_steps.begin()[level];
+    if (count == 1) continue;
+    if (rows == 1 && to == width && from == width) {
+      width *= count;
+    } else if (rows == 1 && to >= width && from >= width) {
+      rows = count, target_pitch = to, source_pitch = from;
+    } else if (rows > 1 && to == rows * target_pitch && from == rows * source_pitch) {
+      rows *= count;
+    } else {
+      return false;
+    }
+  }
+  const auto kind = cudaMemcpyDeviceToDevice;
+  if (rows == 1) {
+    check(cudaMemcpyAsync(target, source, width * element, kind, stream_), "a copy");
+    return true;
+  }
+  if (width * element < least_row_bytes || max(target_pitch, source_pitch) * element > INT32_MAX)
+    return false;
+  check(cudaMemcpy2DAsync(target, target_pitch * element, source, source_pitch * element,
+                          width * element, rows, kind, stream_),
+        "a pitched copy");
+  return true;
+}
+
+void Call::refuse_capture(const char* why) const {
+  cudaStreamCaptureStatus status;
+  check(cudaStreamIsCapturing(stream_, &status), "reading the stream's state");
+  if (status != cudaStreamCaptureStatusNone)
+    Fault::raise(GT_AOT_RUNTIME_ERROR, "this call cannot be captured in a CUDA graph: %s", why);
+}
+
+void Call::fetch_bytes(void* target, const void* source, size_t bytes) const {
+  refuse_capture("its data decides which kernels run");
+  check(cudaMemcpyAsync(target, source, bytes, cudaMemcpyDeviceToHost, stream_), "reading a value");
+  check(cudaStreamSynchronize(stream_), "a kernel");
+}
+
+void* Call::upload(const gt_aot_view& table, int64_t element, const void** first) const {
+  *first = table.data;
+  if (table.device == GT_AOT_CUDA) return nullptr;
+  int64_t lowest = 0, highest = 0;
+  for (int dimension = 0; dimension < table.rank; ++dimension) {
+    if (table.shape[dimension] == 0) return nullptr;
+    const int64_t reach = (table.shape[dimension] - 1) * table.stride[dimension] * element;
+    (reach < 0 ? lowest : highest) += reach;
+  }
+  refuse_capture("a neighbour table is on the host");
+  const char* const start = static_cast<const char*>(table.data) + lowest;
+  cudaPointerAttributes where;
+  check(cudaPointerGetAttributes(&where, start), "finding a neighbour table");
+  char* const copy = static_cast<char*>(allocate(highest - lowest + element));
+  cudaError_t error =
+      cudaMemcpyAsync(copy, start, highest - lowest + element, cudaMemcpyDefault, stream_);
+  // CUDA has staged pageable memory by now, but would read pinned memory after we return.
+  if (error == cudaSuccess && where.type != cudaMemoryTypeUnregistered)
+    error = cudaStreamSynchronize(stream_);
+  if (error != cudaSuccess) release(copy);
+  check(error, "copying a neighbour table");
+  *first = copy - lowest;
+  return copy;
+}
+
+const void* Call::address_of_symbol(const void* symbol) const {
+  void* address = nullptr;
+  check(cudaGetSymbolAddress(&address, symbol), "finding a constant array");
+  return address;
+}
+
+void Call::wait_if_asked() const {
+  if (!launch_.synchronize) return;
+  cudaStreamCaptureStatus status;
+  check(cudaStreamIsCapturing(stream_, &status), "a kernel");
+  if (status == cudaStreamCaptureStatusNone) check(cudaStreamSynchronize(stream_), "a kernel");
+}
+
+gt_aot_status enter(const gt_aot_launch* launch, void (*run)(const Call&)) noexcept {
+  try {
+    const Call call(*launch);
+    run(call);
+    call.wait_if_asked();
+    return GT_AOT_OK;
+  } catch (...) {
+    return report_exception(*launch);
+  }
+}
+
+}  // namespace gt_aot::cuda
