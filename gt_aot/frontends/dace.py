@@ -88,7 +88,8 @@ def _to_sdfg(stencil: Stencil, parameters: list[dace_parameters.Declared]) -> da
     positional = [each.descriptor for each in parameters if each.positional_only]
     keywords = {each.name: each.descriptor for each in parameters if not each.positional_only}
     try:
-        return stencil.definition.to_sdfg(*positional, simplify=False, **keywords)
+        with dace.config.set_temporary("progress", value=False):
+            return stencil.definition.to_sdfg(*positional, simplify=False, **keywords)
     except DaceSyntaxError as error:
         file = getattr(error.visitor, "filename", None)
         raise StencilError(error.message, file, getattr(error.node, "lineno", None)) from error

@@ -93,7 +93,7 @@ class Scope:
             )
         shape, strides, offset = self.geometry(descriptor)
         kept = [d for d, extent in enumerate(shape) if extent != linear.ONE]
-        order = sorted(reversed(range(len(kept))), key=lambda d: _typical(strides[kept[d]]))
+        order = sorted(range(len(kept)), key=lambda d: (_typical(strides[kept[d]]), -d))
         buffer = Buffer(name, dtype_of(descriptor.dtype), tuple(shape[d] for d in kept), (*order,))
         self.temporaries[name] = buffer
         return Window.onto(buffer, shape, strides, offset)
