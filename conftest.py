@@ -9,6 +9,7 @@ from collections import Counter
 
 import pytest
 
+from tests import targets
 from tests.support import Model
 
 # GT4Py needs a newer Python than gt-aot does, so tests/run gives these an environment of their own.
@@ -48,6 +49,11 @@ def new_model(tmp_path_factory):
         return Model(tmp_path_factory.mktemp("model"), package, modules, settings)
 
     return make
+
+
+def pytest_generate_tests(metafunc):
+    if "target" in metafunc.fixturenames:
+        targets.parametrize(metafunc)
 
 
 def pytest_runtest_setup(item):
