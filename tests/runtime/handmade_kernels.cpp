@@ -1,4 +1,5 @@
 // The kernels of handmade.py. Those for "cuda" are the same, and take host memory for a device's.
+#include <fenv.h>
 #include <gt_aot/launch.h>
 #include <stdio.h>
 #include <string.h>
@@ -6,6 +7,12 @@
 template <class T>
 static T& at(const gt_aot_view* view, int64_t i, int64_t j = 0) {
   return static_cast<T*>(view->data)[i * view->stride[0] + (j ? j * view->stride[1] : 0)];
+}
+
+// What a library's start-up code can do to a host, and the loader must undo.
+__attribute__((constructor)) static void disturb_floating_point() {
+  feraiseexcept(FE_INVALID);
+  fesetround(FE_UPWARD);
 }
 
 extern "C" {

@@ -68,5 +68,5 @@ def _outline(facts: dict[str, Any]) -> list[str]:
             lines += [f"{key}:", *(f"  {line}" for line in _outline(value))]
         else:
             text = " ".join(map(str, value)) if isinstance(value, list) else value
-            lines.append(f"{key}: {text}".rstrip())
+            lines.append(f"{key}: {text}".splitlines()[0].rstrip())
     return lines

@@ -1,3 +1,4 @@
+#include <cfenv>
 #include <cstdio>
 #include <cstdlib>
 #include <hand/stencils.hpp>
@@ -24,6 +25,7 @@ int main() {
 
   ops::scale(view(u.data(), {rows, columns}), view(out.data() + 1, {rows, columns}, {5, 1}));
   CHECK((out == std::vector<double>{0, 2, 4, 6, 0, 0, 8, 10, 12, 0}));
+  CHECK(std::fegetround() == FE_TONEAREST && !std::fetestexcept(FE_ALL_EXCEPT));
 
   try {
     ops::scale(view(u.data(), {2, 3}), view(out.data(), {3, 3}), 1.0);

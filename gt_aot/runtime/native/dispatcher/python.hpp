@@ -59,11 +59,11 @@ inline bool is_tuple(PyObject* object, Py_ssize_t size) {
   return object && PyTuple_Check(object) && PyTuple_GET_SIZE(object) == size;
 }
 
-#define GT_AOT_NAMES(X)                                                                           \
-  X(__dataclass_params__)                                                                         \
-  X(_domain)                                                                                      \
-  X(_ndarray) X(cupy) X(data) X(device_id) X(dims) X(domain) X(dtype) X(frozen) X(ndarray) X(ptr) \
-      X(ranges) X(shape) X(start) X(strides) X(value)
+// clang-format off
+#define GT_AOT_NAMES(X)                                                                         \
+  X(__dataclass_params__) X(_domain) X(_ndarray) X(cupy) X(data) X(device_id) X(dims) X(domain) \
+  X(dtype) X(frozen) X(ndarray) X(ptr) X(ranges) X(shape) X(start) X(strides) X(value)
+// clang-format on
 
 struct Names {
 #define GT_AOT_DECLARE(name) PyObject* name;
