@@ -10,6 +10,13 @@
 #include <stdexcept>
 #include <type_traits>
 
+// Unrolled early, the loops over dimensions let a view live in registers until the call.
+#if defined(__GNUC__) && !defined(__CUDACC__) && !defined(__NVCOMPILER)
+#define GT_AOT_UNROLL _Pragma("GCC unroll 8")
+#else
+#define GT_AOT_UNROLL
+#endif
+
 namespace gt_aot {
 
 /** A refused or failed call. */
@@ -46,13 +53,6 @@ struct layout {
   gt_aot_device device = GT_AOT_CPU;
 };
 
-template <std::size_t Rank>
-std::array<int64_t, Rank> values(const index (&list)[Rank]) {
-  std::array<int64_t, Rank> result{};
-  for (std::size_t d = 0; d < Rank; ++d) result[d] = list[d].value;
-  return result;
-}
-
 }  // namespace detail
 
 /** Memory that is not owned, with a shape and strides. Make one with `view`. */
@@ -61,11 +61,22 @@ class array_view {
   static_assert(Rank <= GT_AOT_MAX_RANK, "a view has at most GT_AOT_MAX_RANK dimensions");
 
  public:
-  array_view(T* first, const detail::layout<Rank>& where) : data_(first), layout_(where) {}
+  /** Without strides, it is contiguous with the last dimension fastest. */
+  array_view(T* first, const detail::index* shape, const detail::index* strides) : data_(first) {
+    uint64_t packed = 1;
+    GT_AOT_UNROLL
+    for (std::size_t i = 0; i != Rank; ++i) {
+      const std::size_t d = Rank - 1 - i;
+      layout_.shape[d] = shape[d].value;
+      layout_.stride[d] = strides ? strides[d].value : static_cast<int64_t>(packed);
+      packed *= static_cast<uint64_t>(shape[d].value);
+    }
+  }
 
   /** A view that can be written can also be read. */
   template <class Mutable, class = std::enable_if_t<std::is_same_v<const Mutable, T>>>
-  array_view(const array_view<Mutable, Rank>& other) : array_view(other.data(), other.layout()) {}
+  array_view(const array_view<Mutable, Rank>& other)
+      : data_(other.data()), layout_(other.layout()) {}
 
   T* data() const { return data_; }
   const detail::layout<Rank>& layout() const { return layout_; }
@@ -82,7 +93,7 @@ class array_view {
   [[nodiscard]] array_view with_origin(const detail::index (&origin)[Count]) const {
     static_assert(Count == Rank, "an origin has one index for each dimension");
     array_view copy = *this;
-    copy.layout_.origin = detail::values(origin);
+    for (std::size_t d = 0; d != Rank; ++d) copy.layout_.origin[d] = origin[d].value;
     return copy;
   }
 
@@ -100,32 +111,21 @@ class array_view {
 
 /** A view with strides, which count elements. */
 template <class T, std::size_t Rank>
-[[gnu::always_inline]] inline array_view<T, Rank> view(T* data, const detail::index (&shape)[Rank],
-                                                       const detail::index (&strides)[Rank]) {
-  detail::layout<Rank> layout;
-  layout.shape = detail::values(shape);
-  layout.stride = detail::values(strides);
-  return {data, layout};
+inline array_view<T, Rank> view(T* data, const detail::index (&shape)[Rank],
+                                const detail::index (&strides)[Rank]) {
+  return {data, shape, strides};
 }
 
 /** A contiguous view, with the last dimension fastest. */
 template <class T, std::size_t Rank>
-[[gnu::always_inline]] inline array_view<T, Rank> view(T* data,
-                                                       const detail::index (&shape)[Rank]) {
-  detail::layout<Rank> layout;
-  layout.shape = detail::values(shape);
-  uint64_t stride = 1;
-  for (std::size_t d = Rank; d-- > 0;) {
-    layout.stride[d] = static_cast<int64_t>(stride);
-    stride *= static_cast<uint64_t>(layout.shape[d]);
-  }
-  return {data, layout};
+inline array_view<T, Rank> view(T* data, const detail::index (&shape)[Rank]) {
+  return {data, shape, nullptr};
 }
 
 /** A view of one element, with no dimensions. */
 template <class T>
 array_view<T, 0> view(T* data) {
-  return {data, {}};
+  return {data, nullptr, nullptr};
 }
 
 namespace detail {
@@ -152,6 +152,7 @@ class c_view {
     view_.rank = Rank;
     view_.flags = std::is_const_v<T> ? GT_AOT_READ_ONLY : 0;
     view_.base = from.base;
+    GT_AOT_UNROLL
     for (std::size_t d = 0; d != Rank; ++d) {
       view_.shape[d] = from.shape[d];
       view_.stride[d] = from.stride[d];
@@ -171,5 +172,7 @@ inline void check(gt_aot_status status, const char* (*last_error)()) {
 
 }  // namespace detail
 }  // namespace gt_aot
+
+#undef GT_AOT_UNROLL
 
 #endif
