@@ -43,9 +43,8 @@ def simulate(project):
 
 
 @pytest.mark.parametrize("layers", [1, LAYERS])
-@pytest.mark.parametrize("arrays", ["numpy", pytest.param("cupy", marks=pytest.mark.gpu)])
-def test_it_matches_numpy(simulate, reference, arrays, layers):
-    model = simulate(layers=layers, bump=0.05, xp=importlib.import_module(arrays))
+def test_it_matches_numpy(simulate, reference, target, layers):
+    model = simulate(layers=layers, bump=0.05, xp=target.xp)
     expected = reference.start(SIZE, layers, bump=0.05)
     for _ in range(STEPS):
         expected = reference.step(expected, model.dt, model.dx)

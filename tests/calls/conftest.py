@@ -2,11 +2,14 @@ from pathlib import Path
 
 import pytest
 
+from tests import targets
+
 
 @pytest.fixture(scope="session")
 def model(new_model):
     sources = Path(__file__).parent / "stencils"
-    built = new_model({f.name: f.read_text() for f in sources.glob("*.py")}, package="calls")
+    modules = {source.name: source.read_text() for source in sources.glob("*.py")}
+    built = new_model(modules, targets.settings(), package="calls")
     built.build()
     return built
 

@@ -15,19 +15,19 @@ def laplacian_of(u):
     return (around - 4 * u)[1:-1, 1:-1]
 
 
-def test_only_the_latest_arguments_count(ops):
+def test_only_the_latest_arguments_count(ops, target):
     memory = np.empty((2, 24))
     for shape, factor in (((4, 6), 2.0), ((6, 4), 3.0), ((1, 24), -1.0)):
         u, out = memory.reshape(2, *shape)
         u[:] = RANDOM.random(shape)
-        ops.scale(u, out, factor)
+        target.call(ops.scale, u, out, factor)
         np.testing.assert_array_equal(out, factor * u)
     with pytest.raises(TypeError, match="'u' must have dtype float64, got float32"):
-        ops.scale(u.astype(np.float32), out)
+        target.call(ops.scale, u.astype(np.float32), out)
 
 
 @pytest.mark.parametrize(
-    ("source", "target"),
+    ("source", "sink"),
     [
         (np.s_[0, 2:-2, 2:-2], np.s_[1, 2:-2, 2:-2]),
         (np.s_[3], np.s_[2]),
@@ -35,26 +35,28 @@ def test_only_the_latest_arguments_count(ops):
         (np.s_[:, 0], np.s_[::-1, 1]),
     ],
 )
-def test_views_give_right_values_and_leave_the_rest_alone(ops, source, target):
+def test_views_give_right_values_and_leave_the_rest_alone(ops, target, source, sink):
     stack = RANDOM.random((4, 9, 8))
     expected = stack.copy()
-    expected[target][1:-1, 1:-1] = laplacian_of(stack[source])
-    ops.laplacian(stack[source], stack[target])
+    expected[sink][1:-1, 1:-1] = laplacian_of(stack[source])
+    target.call(ops.laplacian, stack[source], stack[sink])
     np.testing.assert_allclose(stack, expected, atol=1e-14)
 
 
 @pytest.mark.parametrize("u", [np.ones((4, 4)).T, np.ones((4, 8))[:, ::2]])
-def test_a_fastest_dimension_with_gaps_is_refused(ops, u):
+def test_a_fastest_dimension_with_gaps_is_refused(ops, target, u):
     with pytest.raises(ValueError, match=r"got strides \(\d, \d\).*ascontiguousarray\(u\)"):
-        ops.scale(u, np.ones((4, 4)))
+        target.call(ops.scale, u, np.ones((4, 4)))
 
 
-def test_an_output_may_not_overlap_but_inputs_may(ops):
+def test_an_output_may_not_overlap_but_inputs_may(ops, target):
     a = RANDOM.random((5, 5))
     for u, out in ((a, a), (a[1:], a[:-1])):
         with pytest.raises(ValueError, match="shares memory"):
-            ops.laplacian(u, out)
-    np.testing.assert_array_equal(ops.multiply_add(a[0], a[0], a[0]), a[0] * a[0] + a[0])
+            target.call(ops.laplacian, u, out)
+    np.testing.assert_array_equal(
+        target.call(ops.multiply_add, a[0], a[0], a[0]), a[0] * a[0] + a[0]
+    )
 
 
 def test_a_read_only_memory_map(ops, tmp_path):
@@ -66,16 +68,18 @@ def test_a_read_only_memory_map(ops, tmp_path):
         ops.scale(out, mapped)
 
 
-def test_scalars_of_every_kind(ops):
+def test_scalars_of_every_kind(ops, target):
     out = np.zeros(3)
-    ops.scalars(out, np.True_, np.float32(0.5), np.int64(7), 0)
+    target.call(ops.scalars, out, np.True_, np.float32(0.5), np.int64(7), 0)
     assert list(out) == [1, 0.5, 7]
-    ops.scalars(out, False, 3, enum.IntEnum("Scheme", "upwind centred").centred, unused=0)
+    target.call(
+        ops.scalars, out, False, 3, enum.IntEnum("Scheme", "upwind centred").centred, unused=0
+    )
     assert list(out) == [0, 3, 2]
     with pytest.raises(OverflowError, match="'n' does not fit int32"):
-        ops.scalars(out, True, 1, 2**31, 0)
+        target.call(ops.scalars, out, True, 1, 2**31, 0)
     with pytest.raises(TypeError, match="'n' must be an integer"):
-        ops.scalars(out, True, 1, 1.5, 0)
+        target.call(ops.scalars, out, True, 1, 1.5, 0)
 
 
 def test_a_shim_has_its_sources_parameters_and_docstring(ops):
@@ -85,10 +89,10 @@ def test_a_shim_has_its_sources_parameters_and_docstring(ops):
     assert ops.scale.__doc__ == "Writes `factor * u` to `out`."
 
 
-def test_temporaries_at_changing_sizes_and_from_several_threads(ops):
+def test_temporaries_at_changing_sizes_and_from_several_threads(ops, target):
     def is_right(size):
         u = np.arange(size, dtype=float)
-        ops.add_mirror(u)
+        target.call(ops.add_mirror, u)
         return (u == size - 1).all()
 
     assert all(map(is_right, (8, 4096, 8)))
@@ -115,15 +119,15 @@ def test_memory_does_not_grow(model):
     assert int(done.stdout) < 100
 
 
-def test_empty_and_tiny_arrays(ops):
+def test_empty_and_tiny_arrays(ops, target):
     memory = np.ones((4, 4))
-    ops.scale(np.ones((0, 4)), memory[:0])
-    ops.scale(np.ones((4, 0)), memory[:, :0])
+    target.call(ops.scale, np.ones((0, 4)), memory[:0])
+    target.call(ops.scale, np.ones((4, 0)), memory[:, :0])
     assert ops.ramp(N=0).shape == (0,)
     with pytest.raises(ValueError, match=r"'u' has shape \(2,\), which is too small"):
-        ops.fill_edge(memory[0, :2])
+        target.call(ops.fill_edge, memory[0, :2])
     with pytest.raises(ValueError, match="too small"):
-        ops.laplacian(np.zeros((1, 1)), memory[1:2, 1:2])
+        target.call(ops.laplacian, np.zeros((1, 1)), memory[1:2, 1:2])
     assert (memory == 1).all()
 
 
@@ -171,9 +175,9 @@ def test_multiprocessing_and_exit_are_quiet(model, method):
     assert (done.stdout, done.stderr) == ("400000.0\n", "")
 
 
-def test_strict_arithmetic_is_not_contracted(ops):
+def test_strict_arithmetic_is_not_contracted(ops, target):
     a, b, c = np.repeat([[1 + 2**-27, np.nan, -0.0], [1 - 2**-27, 1, 1], [-1, 0, -0.0]], 33, axis=1)
-    result = ops.multiply_add(a, b, c)
+    result = target.call(ops.multiply_add, a, b, c)
     assert (result[:33] == 0).all()
     assert np.isnan(result[33:66]).all()
     assert np.signbit(result[66:]).all()
