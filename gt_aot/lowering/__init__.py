@@ -10,6 +10,7 @@ import copy
 import dataclasses
 import itertools
 import sys
+import warnings
 from collections.abc import Iterable, Iterator
 
 import dace
@@ -32,6 +33,8 @@ _DEEP_ENOUGH = 10_000
 
 def lower(stencil: Stencil, options: Options) -> Lowered:
     sys.setrecursionlimit(max(sys.getrecursionlimit(), _DEEP_ENOUGH))
+    # They speak of DaCe's own inner workings, which no user can change.
+    warnings.filterwarnings("ignore", module=r"dace\.(sdfg|transformation|frontend|libraries)")
     program = frontends.parse(stencil, options)
     functions = dict(_read(program, stencil, options))
     halos_must_fit = program.signature.convention == "dace"

@@ -1,0 +1,77 @@
+"""The guards refuse a call exactly when Python's run of the same loops would leave an array."""
+
+import itertools
+
+import numpy as np
+import pytest
+
+from tests.lowering.reference import as_python
+
+SMALL = range(7)
+
+
+class Strict(np.ndarray):
+    """Takes no negative index."""
+
+    def __getitem__(self, index):
+        _refuse_negative(index)
+        return np.asarray(self)[index]
+
+    def __setitem__(self, index, value):
+        _refuse_negative(index)
+        np.asarray(self)[index] = value
+
+
+def _refuse_negative(index):
+    if any(isinstance(each, int) and each < 0 for each in np.atleast_1d(np.array(index, object))):
+        raise IndexError
+
+
+CALLS = {
+    "level": [({"N": 2, "K": k}, (2, k), (2,), [at]) for k in SMALL for at in range(-2, 8)],
+    "window": [
+        ({"N": n, "M": m}, (n,), (m,), [start, stop])
+        for n, m, start, stop in itertools.product((0, 3, 5), (0, 2, 4), range(-1, 5), range(-1, 6))
+    ],
+    "every_other": [({"N": n, "M": m}, (n,), (m,), []) for n in range(18) for m in range(10)],
+    "stepped": [
+        ({"N": n, "M": m}, (n,), (m,), [step])
+        for n, m, step in itertools.product(SMALL, range(4), range(-1, 4))
+    ],
+    "lower_triangle": [
+        ({"N": n, "M": m, "K": k}, (n, m), (k,), [])
+        for n, m, k in itertools.product(range(5), range(8), range(8))
+    ],
+}
+
+
+@pytest.mark.parametrize("name", CALLS)
+def test_refuses_exactly_what_python_does(model, target, name):
+    program, stencil = getattr(model.load("corners"), name), getattr(model.shims("corners"), name)
+    outcomes = set()
+    for sizes, shape, out_shape, scalars in CALLS[name]:
+        u = np.random.default_rng(0).random(shape)
+        out, expected = np.zeros(out_shape), np.zeros(out_shape)
+        try:
+            as_python(program, sizes)(u.view(Strict), expected.view(Strict), *scalars)
+        except IndexError:
+            outcomes.add("refused")
+            with pytest.raises(ValueError, match=name):
+                target.call(stencil, u, out, *scalars)
+            assert not out.any()
+        else:
+            outcomes.add("run")
+            target.call(stencil, u, out, *scalars)
+            np.testing.assert_array_equal(out, expected)
+    assert outcomes == {"refused", "run"}
+
+
+def test_a_column_needs_a_level(model, target):
+    solve = model.shims("constructs").solve_levels_last
+    with pytest.raises(ValueError, match=r"solve_levels_last.*K >= 1"):
+        target.call(solve, np.ones((3, 3, 0)), np.ones((3, 3, 0)))
+
+
+def test_a_reshaped_argument_must_be_contiguous(model, target):
+    with pytest.raises(ValueError, match=r"'u'.*contiguous"):
+        target.call(model.shims("constructs").reshaped, np.ones((4, 6))[:, :3], np.ones(12))
