@@ -130,15 +130,15 @@ def _read_count(value: Any) -> int:
     raise _unexpected("a whole number from 1", value)
 
 
-def _read_scalar(value: Any) -> bool | int | float:
-    if isinstance(value, bool | int | float):
+def _read_scalar(value: Any) -> bool | int | float | str:
+    if isinstance(value, bool | int | float | str):
         return value
-    raise _unexpected("a number, true or false", value)
+    raise _unexpected("a number, true, false or the text of an external", value)
 
 
 BOOLEAN = Form(_read_boolean, {"type": "boolean"}, str)
 COUNT = Form(_read_count, {"type": "integer", "minimum": 1}, str)
-SCALAR = Form(_read_scalar, {"type": ["boolean", "number"]})
+SCALAR = Form(_read_scalar, {"type": ["boolean", "number", "string"]})
 
 
 def _table(value: Any) -> dict[str, Any]:

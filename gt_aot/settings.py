@@ -195,7 +195,7 @@ class Settings:
             "none",
         ),
     )
-    variants: tuple[tuple[str, tuple[tuple[str, tuple[Value, ...]], ...]], ...] = field(
+    variants: tuple[tuple[str, tuple[tuple[str, tuple[Value | str, ...]], ...]], ...] = field(
         default=(),
         metadata=_key(
             forms.table_of(forms.table_of(forms.list_of(forms.SCALAR))),

@@ -104,6 +104,25 @@ class Requirement:
     argument: str | None = None
     """The array to blame, or None where only scalars and keyword sizes take part."""
     dimension: int | None = None
+    wording: str | None = None
+    """What a message says was expected, in place of the formula."""
+
+
+@dataclass(frozen=True)
+class Gtscript:
+    """What a `gt4py.cartesian` stencil has besides. Its keyword sizes are the domain."""
+
+    stencil: str
+    """As `module:name`. Builds that differ only in their externals share it."""
+    function: str
+    source: str
+    """A digest of the function and all that it reaches."""
+    externals: tuple[tuple[str, str], ...]
+    halos: tuple[tuple[str, tuple[int, ...]], ...]
+    """For each field, the points that each of its axes needs after the domain."""
+    unused: tuple[str, ...]
+    """Parameters that may be None in Python."""
+    none_by_default: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -124,6 +143,7 @@ class Signature:
     """Values that this build of the stencil is fixed to."""
     convention: Literal["dace", "gt4py.next", "gt4py.cartesian"] = "dace"
     """Whose way of calling the shim follows."""
+    gtscript: Gtscript | None = None
 
     @property
     def qualified_name(self) -> str:

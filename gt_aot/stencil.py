@@ -45,7 +45,7 @@ class Options:
     layout: tuple[str, ...] | None = None
     gt4py_options: Callable[[str, str], Any] | None = None
     connectivities: tuple[tuple[str, Connectivity], ...] = ()
-    variants: tuple[tuple[str, tuple[Value, ...]], ...] = ()
+    variants: tuple[tuple[str, tuple[Value | str, ...]], ...] = ()
 
 
 @dataclass(frozen=True)

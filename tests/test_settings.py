@@ -123,7 +123,7 @@ def test_variables_override_plain_keys(load):
         ('cpu-arch = "a"\ncpu_arch = "b"', "two spellings"),
         ('overrides = [{ fp-mode = "fast" }]', "`match` is missing"),
         ("connectivities.E2C.neighbours = 2", r"connectivities.E2C.neighbours.*`neighbors`"),
-        ('variants."a:b".mode = ["x"]', "a number, true or false"),
+        ('variants."a:b".mode = [{}]', "a number, true, false or"),
         ("jobs = ", "not valid TOML.*line 4"),
         ("[tool.gt_aot]", "two spellings"),
     ],

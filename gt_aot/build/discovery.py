@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import math
 import sys
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -46,6 +47,7 @@ def discover(project: Project, importer: Importer) -> list[Found]:
     pyproject = project.root / "pyproject.toml"
     configuration = {pyproject: digest.of_file(pyproject) or ""}
     _check_count(sum(_count_variants(values) for _, values in settings.variants))
+    frontends.suspend_jit()
     _import_package(settings.package, importer)
 
     stencils: dict[str, Stencil] = {}
@@ -67,11 +69,15 @@ def discover(project: Project, importer: Importer) -> list[Found]:
     # Fingerprints come after every import, since a later module may change what a stencil reads.
     options = [_options(stencil, settings, importer) for stencil in chosen]
     found = []
-    for stencil, own in zip(chosen, options, strict=True):
-        taken = fingerprint.take(stencil, own)
-        sources = {**configuration, **importer.files_behind({stencil.module, *taken.modules})}
-        fp_mode = settings.for_stencil(stencil.qualified_name).fp_mode
-        found.append(Found(stencil, own, fp_mode, taken, sources))
+    for general, its_options in zip(chosen, options, strict=True):
+        fp_mode = settings.for_stencil(general.qualified_name).fp_mode
+        for stencil, own in frontends.specialise(general, its_options):
+            taken = fingerprint.take(stencil, own)
+            sources = {**configuration, **importer.files_behind({stencil.module, *taken.modules})}
+            found.append(Found(stencil, own, fp_mode, taken, sources))
+    for name, count in Counter(each.name for each in found).items():
+        if count > 1:
+            raise BuildError(f"{name} names both a stencil and another's variant. Rename either.")
     found = [each for each in found if each.name in named or not _is_inlined(each, found)]
     if not found:
         searched = ", ".join(settings.stencils or (settings.package,))

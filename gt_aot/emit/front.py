@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from gt_aot.emit import gtscript
 from gt_aot.emit.c_types import c_type, cpp_literal
 from gt_aot.emit.formulas import Translator
 from gt_aot.emit.interface import (
@@ -67,7 +68,9 @@ def _describe(package: str, function: Function) -> dict[str, object]:
         "function": function,
         "name": f"{signature.module}.{signature.name}",
         "table_symbol": table_symbol(package, signature),
-        "parameters": _letters(signature.parameters)
+        "parameters": gtscript.letters(signature)
+        if signature.gtscript
+        else _letters(signature.parameters)
         + "s" * len(keyword_sizes(signature))
         + "t" * takes_offset_provider(signature),
         "arrays": [(array, array.name, _traits(array)) for array in given]
@@ -143,4 +146,5 @@ def _binding_steps(signature: Signature, translate: Translator) -> Iterator[str]
         tests = [*(f"!{translate(w)}" for w in requirement.when), translate(requirement.expected)]
         blamed = -1 if requirement.argument is None else positions[requirement.argument]
         axis = -1 if requirement.dimension is None else requirement.dimension
-        yield f"b.require({' || '.join(tests)}, {c_string(requirement.expected)}, {blamed}, {axis})"
+        expected = c_string(requirement.wording or requirement.expected)
+        yield f"b.require({' || '.join(tests)}, {expected}, {blamed}, {axis})"

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 
 from gt_aot import manifest
+from gt_aot.emit import gtscript
 from gt_aot.emit.interface import api_symbol, functions_by_module, keyword_sizes, table_symbol
 from gt_aot.emit.layout import MANIFEST_FILE, PRIVATE_DIR, RUNTIME_DIR, front_library
 from gt_aot.emit.names import ascii_name, c_prefix, inner_path
@@ -29,6 +30,8 @@ def python_files(model: Model) -> dict[str, str]:
     files["__main__.py"] = render("__main__.py", package=package, prefix=c_prefix(package))
 
     functions = functions_by_module(model)
+    signatures = [function.signature for each in functions.values() for function in each]
+    files[f"{PRIVATE_DIR}/gtscript.json"] = gtscript.index(package, signatures)
     modules = _mirror(package, list(functions))
     packages = {path[:depth] for path in modules for depth in range(len(path))} | {()}
     for path in sorted(packages | set(modules)):
@@ -41,6 +44,7 @@ def python_files(model: Model) -> dict[str, str]:
             "library": f"lib{front_library(package)}.so",
             "api_symbol": api_symbol(package),
             "sources": dict(sorted(pair for stencil in stencils for pair in stencil.sources)),
+            "has_gtscript_lookup": not path and any(each.gtscript for each in signatures),
             "command": model.rebuild_command,
             "stencils": [_describe(package, stencil) for stencil in stencils],
         }
@@ -90,6 +94,7 @@ def _describe(package: str, stencil: BuiltStencil) -> dict[str, object]:
         "parameters": list(_declarations(signature, typed=False)),
         "typed_parameters": list(_declarations(signature, typed=True)),
         "returns_tuple": signature.returns_tuple,
+        "is_gtscript": signature.gtscript is not None,
         "returns": f"tuple[{', '.join(results)}]"
         if signature.returns_tuple
         else "".join(results) or "None",
@@ -102,7 +107,9 @@ def _declarations(signature: Signature, typed: bool) -> Iterator[str]:
         return head if default is None else (" = " if typed else "=").join((head, default))
 
     keywords = False
-    for position, parameter in enumerate((*signature.parameters, *keyword_sizes(signature))):
+    cartesian = signature.gtscript
+    sizes = () if cartesian else keyword_sizes(signature)
+    for position, parameter in enumerate((*signature.parameters, *sizes)):
         if not keywords and (
             parameter.name in signature.keyword_only or position >= len(signature.parameters)
         ):
@@ -110,7 +117,14 @@ def _declarations(signature: Signature, typed: bool) -> Iterator[str]:
             yield "*"
         default = parameter.default if isinstance(parameter, Scalar) else None
         literal = None if default is None else _literal(default)
-        yield declare(parameter.name, _hint(parameter), literal)
+        hint = _hint(parameter)
+        if cartesian and parameter.name in (*cartesian.unused, *cartesian.none_by_default):
+            hint += " | None"
+            literal = "None" if parameter.name in cartesian.none_by_default else literal
+        yield declare(parameter.name, hint, literal)
+    if cartesian:
+        yield from ["*"] * (not keywords)
+        yield from (declare(*each) for each in gtscript.CALL_KEYWORDS)
     if takes_offset_provider(signature):
         if not keywords:
             yield "*"

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import functools
 import importlib
 import sys
 from collections.abc import Iterator
 from typing import Protocol, cast
 
+from gt_aot.frontends.after_import import after_import
 from gt_aot.frontends.program import Program
 from gt_aot.stencil import Options, Stencil
 
 # A frontend is loaded only once the model has imported its library.
-_LIBRARIES = {"dace": "dace"}
+_LIBRARIES = {"dace": "dace", "gt4py_cartesian": "gt4py.cartesian"}
 
 
 class Frontend(Protocol):
@@ -43,6 +45,19 @@ def parts(value: object) -> tuple[object, ...] | None:
 
 def parse(stencil: Stencil, options: Options) -> Program:
     return _load(stencil.frontend).parse(stencil, options)
+
+
+def specialise(stencil: Stencil, options: Options) -> list[tuple[Stencil, Options]]:
+    """One stencil for each variant that has to be parsed apart, as those of externals have."""
+    own = getattr(_load(stencil.frontend), "specialise", None)
+    return own(stencil, options) if own else [(stencil, options)]
+
+
+@functools.cache
+def suspend_jit() -> None:
+    """From now on, no decorator in this process compiles its stencil."""
+    cartesian = f"{__name__}.gt4py_cartesian"
+    after_import("gt4py.cartesian", lambda: importlib.import_module(cartesian).suspend_jit())
 
 
 def _in_use() -> Iterator[Frontend]:

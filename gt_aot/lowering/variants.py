@@ -12,7 +12,9 @@ from gt_aot.lowering.ir.rewriting import instantiate
 from gt_aot.signature import Value
 
 
-def specialise(function: Function, variants: tuple[tuple[str, tuple[Value, ...]], ...]) -> Body:
+def specialise(
+    function: Function, variants: tuple[tuple[str, tuple[Value | str, ...]], ...]
+) -> Body:
     """The generic body stays as the last branch, and serves all other values."""
     body = function.body
     choices = [[_fixed(function, name, value) for value in listed] for name, listed in variants]
@@ -22,7 +24,7 @@ def specialise(function: Function, variants: tuple[tuple[str, tuple[Value, ...]]
     return body
 
 
-def _fixed(function: Function, name: str, value: Value) -> tuple[Var, Expr]:
+def _fixed(function: Function, name: str, value: Value | str) -> tuple[Var, Expr]:
     variable = function.inputs.get(name)
     if variable is None:
         known = ", ".join(each for each in function.inputs if "." not in each) or "none"

@@ -1,6 +1,6 @@
 """What the stubs of shims say that an argument may be."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Protocol, TypeAlias, TypeVar
 
 import numpy as np
@@ -22,3 +22,5 @@ class _GT4PyField(Protocol):
 Array: TypeAlias = NDArray[_Element] | memoryview | _DeviceArray
 Field: TypeAlias = NDArray[_Element] | memoryview | _DeviceArray | _GT4PyField
 OffsetProvider: TypeAlias = Mapping[str, Any]
+Domain: TypeAlias = Sequence[int] | None
+Origin: TypeAlias = Sequence[int] | Mapping[str, Sequence[int]] | int | None

@@ -18,7 +18,9 @@ def open_library(file: str, api_symbol: str) -> Callable[..., Callable[[Any], An
     return _compiled
 
 
-def _compiled(symbol: str, returns_tuple: bool = False) -> Callable[[Any], Any]:
+def _compiled(
+    symbol: str, returns_tuple: bool = False, is_gtscript: bool = False
+) -> Callable[[Any], Any]:
     def replace(declaration: Any) -> Any:
         code = declaration.__code__
         positional = code.co_argcount
@@ -28,6 +30,10 @@ def _compiled(symbol: str, returns_tuple: bool = False) -> Callable[[Any], Any]:
         defaults.update(declaration.__kwdefaults__ or {})
         values = tuple(defaults.get(name, ...) for name in names)
         shim = _dispatcher.Shim(symbol, names, values, positional, returns_tuple)
+        if is_gtscript:
+            shim.freeze = lambda *, origin, domain: functools.partial(
+                shim, origin=origin, domain=domain
+            )
         return functools.update_wrapper(shim, declaration)
 
     return replace

@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <structmember.h>
 
+#include "cartesian.hpp"
 #include "results.hpp"
 #include "scalars.hpp"
 
@@ -231,7 +232,12 @@ PyObject* call_shim(PyObject* self, PyObject* const* arguments, size_t flags, Py
 
   ArrayReader arrays(call, owners);
   ArgumentReader reader(shim, arrays, views, scalars);
-  if (!reader.read_all(arguments)) return nullptr;
+  if (stencil.halos) {
+    CartesianReader cartesian(stencil, shim.parameter_names, arrays, views, scalars);
+    if (!cartesian.read_all(arguments)) return nullptr;
+  } else if (!reader.read_all(arguments)) {
+    return nullptr;
+  }
   if (const gt_aot_status status = api->check(call)) return raise(status);
   if (call.device == GT_AOT_CUDA && !arrays.settle_stream()) return nullptr;
   if (stencil.result_count) return launch_with_results(shim, call);

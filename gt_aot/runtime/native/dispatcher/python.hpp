@@ -62,7 +62,8 @@ inline bool is_tuple(PyObject* object, Py_ssize_t size) {
 // clang-format off
 #define GT_AOT_NAMES(X)                                                                         \
   X(__dataclass_params__) X(_domain) X(_ndarray) X(cupy) X(data) X(device_id) X(dims) X(domain) \
-  X(dtype) X(frozen) X(ndarray) X(ptr) X(ranges) X(shape) X(start) X(strides) X(value)
+  X(dtype) X(frozen) X(ndarray) X(ptr) X(ranges) X(shape) X(start) X(strides) X(value)       \
+  X(__gt_dims__) X(__gt_origin__) X(_all_)
 // clang-format on
 
 struct Names {

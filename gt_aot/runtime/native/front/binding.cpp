@@ -11,7 +11,11 @@ Message& describe(Message& message, const Call& call, int array) {
   const gt_aot_view& view = *call.arrays[array];
   message.argument(array).text(" has shape ").list(array, view.shape);
   if (call.stencil.arrays[array].traits & (FIELD | TABLE)) {
-    message.text(" and origin ").list(array, view.origin);
+    int64_t origin[GT_AOT_MAX_RANK];
+    for (int d = 0; d < view.rank; ++d) {
+      origin[d] = call.has_gtscript_origins() ? -view.origin[d] : view.origin[d];
+    }
+    message.text(" and origin ").list(array, origin);
   }
   return message;
 }

@@ -99,19 +99,21 @@ Message& Message::list(int array, const int64_t* values) {
 }
 
 Message& Message::formula(const char* formula) {
-  if (call_.language != Language::fortran) return text("%s", formula);
+  const bool in_fortran = call_.language == Language::fortran;
+  if (!in_fortran && !call_.has_gtscript_origins()) return text("%s", formula);
   const Stencil& stencil = call_.stencil;
   for (const char* at = formula; *at;) {
     const int length = word_length(at);
     int array = 0;
     while (array < stencil.array_count && !is_word(at, length, stencil.arrays[array].name)) ++array;
     const bool named = array < stencil.array_count;
-    if (named && !strncmp(at + length, ".shape[", 7)) {
+    if (named && in_fortran && !strncmp(at + length, ".shape[", 7)) {
       const int d = at[length + 7] - '0';
       text("size(%.*s, %d)", length, at, reversed(array) ? stencil.arrays[array].rank - d : d + 1);
       at += length + 9;
     } else if (named && !strncmp(at + length, ".origin[", 8)) {
-      text("%.*s_origin(%d)", length, at, at[length + 8] - '0' + 1);
+      const int d = at[length + 8] - '0';
+      text(in_fortran ? "%.*s_origin(%d)" : "(-origin['%.*s'][%d])", length, at, d + in_fortran);
       at += length + 10;
     } else {
       text("%.*s", length ? length : 1, at);

@@ -68,6 +68,9 @@ struct Stencil {
   bool (*entry_range)(Binding&, int table, Range&);  // may be null
   const char* entries[2];                            // by gt_aot_device; null where not built
   gt_aot_kernel** kernels;                           // the entries, once they have been looked up
+  // Of a GTScript stencil, else null: field after field, the points that each of its axes needs
+  // after the domain. Its last three scalars are the domain.
+  const int* halos;
 };
 
 enum class Language { c, fortran, python };
@@ -84,6 +87,9 @@ struct Call {
   int gpu = -1;
   bool synchronize = false;
   int device = GT_AOT_CPU;  // set by `check`
+
+  // Whether the caller gave origins as GTScript does: as the negatives of the views'.
+  bool has_gtscript_origins() const { return stencil.halos && language == Language::python; }
 };
 
 struct CpuLevel {

@@ -1,0 +1,63 @@
+"""The frontend for `gt4py.cartesian`.
+
+GT4Py parses a `definition` and works out its extents (`analysis`). Its statements are grouped into
+`stages`, and each stage becomes one mapped tasklet (`tasklet`) of an SDFG (`graph`).
+"""
+
+from __future__ import annotations
+
+import dataclasses
+import inspect
+from types import FunctionType
+
+from gt_aot.frontends.gt4py_cartesian import externals, interface
+from gt_aot.frontends.gt4py_cartesian.analysis import analyse
+from gt_aot.frontends.gt4py_cartesian.deferred import Deferred, suspend_jit
+from gt_aot.frontends.gt4py_cartesian.definition import Definition
+from gt_aot.frontends.program import Program
+from gt_aot.stencil import Options, Stencil
+
+__all__ = ["is_helper", "parse", "parts", "recognise", "specialise", "suspend_jit"]
+
+
+def recognise(module: str, name: str, value: object, named: bool) -> Stencil | None:
+    if isinstance(value, Deferred) and not value.placement:
+        definition = value.definition
+        home = definition.function.__module__, definition.function.__name__
+        if not named and value.is_bound_to(*home):
+            module, name = home
+    elif named and isinstance(value, FunctionType) and "computation" in value.__code__.co_names:
+        definition = Definition.of(value)
+    else:
+        return None
+    code, doc = definition.function.__code__, inspect.getdoc(definition.function)
+    return Stencil(
+        module, name, "gt4py_cartesian", definition, code.co_filename, code.co_firstlineno, doc
+    )
+
+
+def is_helper(stencil: Stencil) -> bool:
+    return False
+
+
+def parts(value: object) -> tuple[object, ...] | None:
+    if isinstance(value, Deferred):
+        return (value.definition, value.placement)
+    return value.parts() if isinstance(value, Definition) else None
+
+
+def specialise(stencil: Stencil, options: Options) -> list[tuple[Stencil, Options]]:
+    """One stencil for each set of externals. Variants of scalars stay within the kernel."""
+    definition: Definition = stencil.definition
+    scalars = inspect.signature(definition.function).parameters
+    own = tuple(each for each in options.variants if each[0] in scalars)
+    choices = {name: values for name, values in options.variants if name not in scalars}
+    options = dataclasses.replace(options, variants=own)
+    return [
+        (dataclasses.replace(stencil, name=name, definition=each), options)
+        for name, each in externals.builds(stencil, choices).items()
+    ]
+
+
+def parse(stencil: Stencil, options: Options) -> Program:
+    return interface.program(stencil, analyse(stencil.definition), options)

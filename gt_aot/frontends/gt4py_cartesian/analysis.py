@@ -1,0 +1,110 @@
+"""Has GT4Py parse and type a definition, and work out the halos that it needs."""
+
+from __future__ import annotations
+
+import inspect
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from gt4py.cartesian import definitions, gtscript
+from gt4py.cartesian.backend.module_generator import ModuleData
+from gt4py.cartesian.gtc import gtir
+from gt4py.cartesian.gtc.definitions import Boundary
+from gt4py.cartesian.gtc.gtir_to_oir import GTIRToOIR
+from gt4py.cartesian.gtc.passes.gtir_k_boundary import compute_k_boundary, compute_min_k_size
+from gt4py.cartesian.gtc.passes.gtir_pipeline import GtirPipeline
+from gt4py.cartesian.gtc.passes.oir_access_kinds import compute_access_kinds
+from gt4py.cartesian.gtc.passes.oir_optimizations.utils import compute_extents
+from gt4py.cartesian.stencil_builder import StencilBuilder
+
+from gt_aot.errors import StencilError
+from gt_aot.frontends.gt4py_cartesian import stages
+from gt_aot.frontends.gt4py_cartesian.definition import Definition, copy_of
+from gt_aot.frontends.gt4py_cartesian.stages import AXES, Plan, axes_of, dtype_of
+
+
+@dataclass(frozen=True)
+class Analysis:
+    definition: Definition
+    arguments: ModuleData
+    """As a `StencilObject` describes its fields, its scalars and its domain."""
+    plan: Plan
+
+    def is_used(self, name: str) -> bool:
+        info = self.arguments.field_info.get(name) or self.arguments.parameter_info[name]
+        return bool(info.access)
+
+    def halo(self, field: str, axis: str) -> tuple[int, int]:
+        """The points before and after the domain that GT4Py asks for. They may be negative."""
+        before, after = self.arguments.field_info[field].boundary[AXES.index(axis)]
+        return int(before), int(after)
+
+
+def analyse(definition: Definition) -> Analysis:
+    if missing := definition.missing_externals:
+        raise StencilError(
+            f"it has no value for the externals {', '.join(missing)}. List them under `variants` "
+            "in [tool.gt-aot], or run the model under `gt-aot record`"
+        )
+    try:
+        builder = builder_of(definition)
+        function, externals = builder._definition, builder.externals
+        builder.frontend.prepare_stencil_definition(function, externals, builder.options)
+        parsed = builder.frontend.generate(
+            function, externals, builder.dtypes, builder.options, "numpy"
+        )
+        # Not `full()`, whose cache goes by an identity that leaves the dtypes out.
+        pipeline = GtirPipeline(parsed, None)
+        typed = pipeline.apply(pipeline.steps())
+        stencil = GTIRToOIR().visit(typed)
+        fields, blocks = compute_extents(stencil)
+        levels = compute_k_boundary(typed)
+    except Exception as error:
+        cause = f"GT4Py cannot parse it: {type(error).__name__}: {error}"
+        raise StencilError(cause, line=_line_of(error, definition)) from error
+
+    least_levels = compute_min_k_size(typed)
+    arguments = ModuleData(definitions.DomainInfo(("I", "J"), "K", least_levels, len(AXES)))
+    accesses = compute_access_kinds(stencil)
+    for parameter in parsed.params:
+        name, dtype = str(parameter.name), np.dtype(dtype_of(parameter))
+        if not isinstance(parameter, gtir.FieldDecl):
+            arguments.parameter_info[name] = definitions.ParameterInfo(accesses[name], dtype)
+            continue
+        halo = (*fields[name].to_boundary()[:2], levels[name]) if accesses[name] else [(0, 0)] * 3
+        arguments.field_info[name] = definitions.FieldInfo(
+            accesses[name], Boundary(*halo), axes_of(parameter), tuple(parameter.data_dims), dtype
+        )
+    return Analysis(definition, arguments, stages.plan(stencil, blocks, levels))
+
+
+def builder_of(definition: Definition) -> Any:
+    """For a copy of the function, since GT4Py writes to the one that it parses."""
+    function = copy_of(definition.function, dict(definition.function.__globals__))
+    dtypes = {**_field_types_in_scope(definition), **definition.dtypes}
+    gtscript._set_arg_dtypes(function, dtypes)
+    options = definitions.BuildOptions(
+        name=function.__name__,
+        module=function.__module__,
+        literal_int_precision=definition.int_precision,
+        literal_float_precision=definition.float_precision,
+    )
+    builder = StencilBuilder(function, backend="numpy", options=options)
+    return builder.with_externals(dict(definition.externals)).with_dtypes(dtypes)
+
+
+def _field_types_in_scope(definition: Definition) -> dict[str, Any]:
+    """A stencil factory passes these as `dtypes`, so that temporaries can be declared with them."""
+    scope = definition.function.__globals__
+    return {name: each for name, each in scope.items() if type(each) is gtscript._FieldDescriptor}
+
+
+def _line_of(error: Exception, definition: Definition) -> int | None:
+    """GT4Py counts from the `def`, in whichever function the fault lies."""
+    place = getattr(error, "loc", None)
+    if place is None or not place.line or definition.survey.function_count > 1:
+        return None
+    lines, first = inspect.getsourcelines(definition.function)
+    start = next(n for n, line in enumerate(lines) if line.lstrip().startswith("def "))
+    return int(first + start + place.line - 1)

@@ -1,0 +1,104 @@
+"""What GT4Py's decorators return during a build: a stencil that nobody has compiled yet."""
+
+from __future__ import annotations
+
+import inspect
+import sys
+from collections.abc import Mapping
+from functools import cached_property
+from types import FunctionType
+from typing import Any
+
+import dace
+from dace.frontend.python.common import SDFGClosure, SDFGConvertible
+from gt4py.cartesian import gtscript, loader
+
+from gt_aot.frontends.gt4py_cartesian import nesting
+from gt_aot.frontends.gt4py_cartesian.analysis import Analysis, analyse, builder_of
+from gt_aot.frontends.gt4py_cartesian.definition import Definition
+
+
+class Deferred(SDFGConvertible):  # type: ignore[misc]
+    """Answers as a `StencilObject` or a `LazyStencil` does, and a `@dace.program` may call it."""
+
+    def __init__(self, definition: Definition, placement: Mapping[str, Any] | None = None) -> None:
+        self.definition = definition
+        self.placement = dict(placement or {})
+        self.definition_func = definition.function
+
+    def is_bound_to(self, module: str, name: str) -> bool:
+        return getattr(sys.modules.get(module), "__dict__", {}).get(name) is self
+
+    def freeze(self, *, origin: Any, domain: Any) -> Deferred:
+        return Deferred(self.definition, {"origin": origin, "domain": domain})
+
+    def check_syntax(self) -> None:
+        """The build does, and reports all faults together."""
+
+    @property
+    def implementation(self) -> Deferred:
+        return self
+
+    @property
+    def field_info(self) -> Any:
+        return self._analysis.arguments.field_info
+
+    @property
+    def parameter_info(self) -> Any:
+        return self._analysis.arguments.parameter_info
+
+    @property
+    def domain_info(self) -> Any:
+        return self._analysis.arguments.domain_info
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> None:
+        """For a model that runs a stencil as it is imported. This needs no compiler."""
+        self._in_numpy(*arguments, **keywords, **self.placement)
+
+    def __sdfg__(self, *arguments: Any, **keywords: Any) -> dace.SDFG:
+        given = dict(zip(self.__sdfg_signature__()[0], arguments, strict=False))
+        return nesting.nested_sdfg(self._analysis, {**given, **keywords, **self.placement})
+
+    def __sdfg_signature__(self) -> tuple[list[str], list[str]]:
+        return list(inspect.signature(self.definition.function).parameters), []
+
+    def __sdfg_closure__(self, reevaluate: Any = None) -> dict[str, Any]:
+        return {}
+
+    def closure_resolver(
+        self, constant_args: Any, given_args: Any, parent_closure: Any = None
+    ) -> Any:
+        return SDFGClosure()
+
+    @cached_property
+    def _analysis(self) -> Analysis:
+        return analyse(self.definition)
+
+    @cached_property
+    def _in_numpy(self) -> Any:
+        return builder_of(self.definition).build()()
+
+
+def suspend_jit() -> None:
+    loader.gtscript_loader = _deferred
+    gtscript.LazyStencil = gtscript.DaCeLazyStencil = _deferred_from_builder
+
+
+def _deferred(
+    function: FunctionType, backend: str, build_options: Any, externals: Any, dtypes: Any
+) -> Deferred:
+    return Deferred(
+        Definition.of(
+            function,
+            externals,
+            dtypes=dict(dtypes),
+            backend=backend,
+            int_precision=build_options.literal_int_precision,
+            float_precision=build_options.literal_float_precision,
+        )
+    )
+
+
+def _deferred_from_builder(builder: Any) -> Deferred:
+    function, backend = builder._definition, builder.backend.name
+    return _deferred(function, backend, builder.options, builder.externals, builder.dtypes)

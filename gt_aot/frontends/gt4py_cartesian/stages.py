@@ -1,0 +1,186 @@
+"""Groups a stencil's statements into stages: those that can run together, point by point."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from gt4py.cartesian.gtc import common, oir
+
+from gt_aot.errors import StencilError
+
+AXES = ("I", "J", "K")
+
+Node = Any
+Reach = tuple[int, int]
+"""Offsets from the domain's start and from its end."""
+
+
+@dataclass(frozen=True)
+class Access:
+    name: str
+    offset: tuple[int, int, int | None]
+    """None for a level that is worked out at run time."""
+    writes: bool
+    is_certain: bool
+
+
+@dataclass
+class Stage:
+    extent: tuple[Reach, Reach]
+    statements: list[Node]
+    accesses: list[Access]
+
+
+@dataclass
+class Sweep:
+    """The stages of one interval. In a parallel sweep, each ends before the next starts."""
+
+    order: common.LoopOrder
+    start: common.AxisBound
+    end: common.AxisBound
+    stages: list[Stage] = field(default_factory=list)
+
+    @property
+    def is_parallel(self) -> bool:
+        return bool(self.order == common.LoopOrder.PARALLEL)
+
+
+@dataclass(frozen=True)
+class Temporary:
+    dtype: str
+    reach: Mapping[str, Reach]
+    data_dimensions: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Plan:
+    sweeps: list[Sweep]
+    temporaries: Mapping[str, Temporary]
+    """Those that carry values from one point or stage to another. The rest are local variables."""
+
+
+def plan(stencil: Node, extents: Mapping[int, Any], levels: Mapping[str, Reach]) -> Plan:
+    sweeps: list[Sweep] = []
+    for loop in stencil.vertical_loops:
+        for section in loop.sections:
+            sweep = Sweep(
+                loop.loop_order, *map(_fixed, (section.interval.start, section.interval.end))
+            )
+            if not (sweeps and _continues(sweeps[-1], sweep)):
+                sweeps.append(sweep)
+            for execution in section.horizontal_executions:
+                along_i, along_j = (tuple(map(int, each)) for each in extents[id(execution)])
+                for statement in execution.body:
+                    _add(sweeps[-1], statement, (along_i, along_j))
+
+    uses: defaultdict[str, list[tuple[Stage, list[Access]]]] = defaultdict(list)
+    for stage in (stage for sweep in sweeps for stage in sweep.stages):
+        for name in {each.name for each in stage.accesses}:
+            uses[name].append((stage, [each for each in stage.accesses if each.name == name]))
+    temporaries = {
+        str(each.name): _temporary(each, uses[each.name], levels.get(each.name, (0, 0)))
+        for each in stencil.declarations
+        if not _is_local(each, [accesses for _, accesses in uses[each.name]])
+    }
+    return Plan(sweeps, temporaries)
+
+
+def axes_of(declaration: Node) -> tuple[str, ...]:
+    return tuple(axis for axis, has in zip(AXES, declaration.dimensions, strict=True) if has)
+
+
+def dtype_of(node: Node) -> str:
+    return str(node.dtype.name.lower())
+
+
+def _fixed(bound: Node) -> common.AxisBound:
+    if not isinstance(bound, common.AxisBound):
+        raise StencilError(
+            f"an interval ends at `{bound.offset.name}`, which is known only at run time. "
+            f"Use a fixed interval, with `if K < {bound.offset.name}` inside it"
+        )
+    return bound
+
+
+def _continues(last: Sweep, sweep: Sweep) -> bool:
+    same_levels = (last.start, last.end) == (sweep.start, sweep.end)
+    return last.is_parallel and sweep.is_parallel and same_levels
+
+
+def _add(sweep: Sweep, statement: Node, extent: Any) -> None:
+    accesses = list(_accesses(statement, True))
+    if name := _hazard(accesses, sweep):
+        for part in _one_by_one(statement, name):
+            _add(sweep, part, extent)
+        return
+    last = sweep.stages[-1] if sweep.stages else None
+    if last and last.extent == extent and not _hazard(last.accesses + accesses, sweep):
+        last.statements.append(statement)
+        last.accesses += accesses
+    else:
+        sweep.stages.append(Stage(extent, [statement], accesses))
+
+
+def _hazard(accesses: list[Access], sweep: Sweep) -> str | None:
+    """A field that one point writes and another one, running beside it, touches."""
+    written = {each.name for each in accesses if each.writes}
+    levels: dict[str, int | None] = {}
+    for each in (each for each in accesses if each.name in written):
+        i, j, k = each.offset
+        if i or j or (sweep.is_parallel and (k is None or levels.setdefault(each.name, k) != k)):
+            return each.name
+    return None
+
+
+def _one_by_one(statement: Node, name: str) -> Iterator[Node]:
+    """GTScript runs each statement of a branch over the whole plane before the next one."""
+    if not isinstance(statement, oir.MaskStmt | oir.HorizontalRestriction):
+        raise StencilError(
+            f"one statement or `while` loop writes `{name}` and touches it at another point, so "
+            "the result would depend on the order of the points. Write to a temporary first"
+        )
+    parts = statement.body if len(statement.body) > 1 else _one_by_one(statement.body[0], name)
+    return (type(statement)(mask=statement.mask, body=[part]) for part in parts)
+
+
+def _accesses(node: Node, is_certain: bool, writes: bool = False) -> Iterator[Access]:
+    if isinstance(node, oir.AssignStmt):
+        yield from _accesses(node.right, is_certain)
+        yield from _accesses(node.left, is_certain, writes=True)
+    elif isinstance(node, oir.FieldAccess):
+        is_fixed = isinstance(node.offset, common.CartesianOffset)
+        for index in (*node.data_index, *([] if is_fixed else [node.offset.k])):
+            yield from _accesses(index, is_certain)
+        offset = (node.offset.i, node.offset.j, node.offset.k) if is_fixed else (0, 0, None)
+        yield Access(str(node.name), offset, writes, is_certain)
+    elif isinstance(node, oir.Stmt | oir.Expr):
+        for child in node.iter_children_values():
+            for each in child if isinstance(child, list) else [child]:
+                yield from _accesses(each, False)
+
+
+def _is_local(declaration: Node, by_stage: list[list[Access]]) -> bool:
+    if not all(declaration.dimensions) or declaration.data_dims:
+        return False
+    if any(each.offset != (0, 0, 0) for accesses in by_stage for each in accesses):
+        return False
+    return len(by_stage) == 1 or all(first.writes and first.is_certain for first, *_ in by_stage)
+
+
+def _temporary(
+    declaration: Node, uses: list[tuple[Stage, list[Access]]], levels: Reach
+) -> Temporary:
+    reach = {"K": (-max(levels[0], 0), max(levels[1], 0))}
+    for number, axis in enumerate(AXES[:2]):
+        ends = [
+            (stage.extent[number][0] + shift, stage.extent[number][1] + shift)
+            for stage, accesses in uses
+            for shift in (each.offset[number] or 0 for each in accesses)
+        ]
+        reach[axis] = (min([0, *(each[0] for each in ends)]), max([0, *(each[1] for each in ends)]))
+    data_dimensions = tuple(map(int, declaration.data_dims))
+    own = {axis: reach[axis] for axis in axes_of(declaration)}
+    return Temporary(dtype_of(declaration), own, data_dimensions)

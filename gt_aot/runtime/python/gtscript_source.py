@@ -1,0 +1,165 @@
+"""What a GTScript definition says, and which externals it reads, without GT4Py's parser.
+
+A build and a later look-up both use this, so they agree on when two stencils are the same.
+"""
+
+from __future__ import annotations
+
+import ast
+import contextlib
+import functools
+import hashlib
+import inspect
+import sys
+import textwrap
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from types import CodeType, FunctionType
+from typing import Any
+
+import numpy as np
+
+Chain = tuple[str, ...]
+"""A name and the attributes taken from it."""
+
+MISSING = "<missing>"
+
+
+@dataclass(frozen=True)
+class Source:
+    text: str
+    outside: tuple[Chain, ...]
+    externals: tuple[Chain, ...]
+
+
+@dataclass(frozen=True)
+class Survey:
+    digest: str
+    """Of the definition and every function and constant that it reaches."""
+    externals: dict[str, str]
+    """Each external that those functions read, spelt as in `variants`, or `MISSING`."""
+    function_count: int
+
+
+def survey(definition: FunctionType, externals: Mapping[str, Any]) -> Survey:
+    defaults = sys.modules["gt4py.cartesian.definitions"]
+    words = [repr((defaults.LITERAL_INT_PRECISION, defaults.LITERAL_FLOAT_PRECISION))]
+    used: dict[str, str] = {}
+    functions = [definition]
+
+    def reach(value: object) -> str:
+        function = _written_by_user(value)
+        if function is None:
+            return spell(value)
+        if function not in functions:
+            functions.append(function)
+        return f"function {functions.index(function)}"
+
+    for function in functions:
+        source, scope = read(function.__code__), scope_of(function)
+        # GT4Py takes a helper's constants as the helper is decorated.
+        taken = {} if function is definition else vars(function).get("_gtscript_", {})
+        constants = taken.get("nonlocals", {})
+        words += [source.text, spell(function.__defaults__), spell(function.__kwdefaults__)]
+        words += [spell(_evaluated(each, function)) for each in function.__annotations__.values()]
+        for chain in source.outside:
+            words.append(reach(constants.get(".".join(chain), follow(scope, chain))))
+        for chain in source.externals:
+            value = follow(externals, chain)
+            used[".".join(chain)] = spell(value)
+            if _written_by_user(value):
+                words.append(reach(value))
+    digest = hashlib.sha256(ascii(words).encode()).hexdigest()[:32]
+    return Survey(digest, dict(sorted(used.items())), len(functions))
+
+
+def spell(value: Any) -> str:
+    """Values that GT4Py would compile differently are spelt differently."""
+    kind: type = type(value)
+    if value is MISSING:
+        return MISSING
+    if isinstance(value, np.generic):
+        return f"{value.dtype}({value.item()!r})"
+    if value is None or isinstance(value, bool | str):
+        return repr(value)
+    if isinstance(value, int | float):
+        return repr(int(value) if isinstance(value, int) else float(value))
+    if isinstance(value, tuple | list | dict):
+        items = value.items() if isinstance(value, dict) else value
+        return f"({', '.join(map(spell, items))})"
+    if isinstance(value, FunctionType | type):
+        named = _written_by_user(value) or value
+        return f"{named.__module__}:{named.__qualname__}"
+    if kind.__name__ == "AxisIndex":
+        return f"{value.axis}[{value.index}]{value.offset:+}".removesuffix("+0")
+    if kind.__name__ == "Axis":
+        return str(value)
+    is_described = isinstance(value, np.dtype) or kind.__module__.startswith("gt4py.")
+    return repr(value) if is_described and "__repr__" in vars(kind) else kind.__qualname__
+
+
+def follow(scope: Mapping[str, Any], chain: Chain) -> Any:
+    value = scope.get(chain[0], MISSING)
+    for attribute in chain[1:]:
+        value = getattr(value, attribute, MISSING)
+    return value
+
+
+def scope_of(function: FunctionType) -> dict[str, Any]:
+    scope = dict(function.__globals__)
+    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
+        with contextlib.suppress(ValueError):  # not yet assigned
+            scope[name] = cell.cell_contents
+    return scope
+
+
+def read(code: CodeType) -> Source:
+    return _read(code, code.co_filename)
+
+
+@functools.cache
+def _read(code: CodeType, file: str) -> Source:
+    # Under an `if`, a text of any indentation parses, whatever its comments and strings hold.
+    lines = inspect.getsource(code)
+    block: Any = ast.parse("if 1:\n" + textwrap.indent(lines, " ")).body[0]
+    node = block.body[0]
+    body = node.body[1:] if ast.get_docstring(node) is not None else node.body
+    imported = {
+        alias.name
+        for part in ast.walk(node)
+        if isinstance(part, ast.ImportFrom) and str(part.module).endswith("__externals__")
+        for alias in part.names
+    }
+    chains = sorted({chain for statement in body for chain in _chains(statement)})
+    return Source(
+        text="".join(map(ast.dump, (node.args, *body))),
+        outside=tuple(chain for chain in chains if chain[0] not in code.co_varnames),
+        externals=tuple(chain for chain in chains if chain[0] in imported),
+    )
+
+
+def _chains(node: ast.AST) -> Iterator[Chain]:
+    attributes: list[str] = []
+    while isinstance(node, ast.Attribute):
+        attributes.insert(0, node.attr)
+        node = node.value
+    if isinstance(node, ast.Name):
+        yield (node.id, *attributes)
+    for child in ast.iter_child_nodes(node):
+        yield from _chains(child)
+
+
+def _written_by_user(value: object) -> FunctionType | None:
+    if not isinstance(value, FunctionType):
+        return None
+    if value.__qualname__.startswith("lazy_function."):
+        value = scope_of(value)["func"]
+    assert isinstance(value, FunctionType)
+    return None if value.__module__.startswith("gt4py.") else value
+
+
+def _evaluated(annotation: object, function: FunctionType) -> object:
+    with contextlib.suppress(Exception):  # then it is a key of `dtypes`
+        if isinstance(annotation, str):
+            return eval(annotation, function.__globals__)
+    return annotation
