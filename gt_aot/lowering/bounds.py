@@ -46,6 +46,8 @@ class Bounds:
         self._faults: list[_Fault] = []
         self._seen: set[tuple[System, Expr]] = set()
         self._counts: dict[Var, Expr] = {}
+        cases = (inequalities.assuming(inequalities.ALWAYS, each) for each in function.assured)
+        self._assured = [fact for each in cases if len(each) == 1 for fact in each[0].facts]
         self.trusted: dict[str, None] = {}
         """The arrays with an index that no guard covers."""
         self._visit(function.body, inequalities.ALWAYS)
@@ -103,9 +105,14 @@ class Bounds:
         self, case: System, breach: Expr, argument: str | None, dimension: int | None
     ) -> bool:
         """Whether the guards now cover the breach."""
-        if (case, breach) in self._seen or not inequalities.is_possible(case.given(breach)):
+        if (case, breach) in self._seen:
             return True
         self._seen.add((case, breach))
+        direct = (each for each in self._assured if each.variables & breach.variables)
+        in_play = breach.variables.union(*(each.variables for each in (*case.facts, *direct)))
+        assured = (each for each in self._assured if each.variables <= in_play)
+        if not inequalities.is_possible(case.given(breach, *assured)):
+            return True
         covered = True
         for corner in self._corners(breach):
             for piece in inequalities.linearised(System((corner, *case.facts), case.exact), _moves):

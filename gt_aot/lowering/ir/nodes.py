@@ -361,6 +361,8 @@ class Function:
     preamble: tuple[str, ...] = ()
     """Includes and definitions that `Native` statements need."""
     libraries: tuple[Literal["blas", "lapack"], ...] = ()
+    assured: tuple[Expr, ...] = ()
+    """Conditions that the frontend has the guards check on every call."""
 
 
 def walk(body: Body) -> Iterator[Statement]:

@@ -40,8 +40,9 @@ def read(program: Program, file: str, blas: bool) -> Function:
             continue
         scope.windows[name] = Window.onto(buffer, *scope.geometry(descriptor))
     body = (*start, *read_sdfg(scope))
+    assured = tuple(inputs.evaluate(x.expected) for x in signature.requirements if not x.when)
     return Function(
-        body, arguments, inputs.found, tuple(context.preamble), tuple(context.libraries)
+        body, arguments, inputs.found, tuple(context.preamble), tuple(context.libraries), assured
     )
 
 
