@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from gt_aot.lowering.ir import dependence, linear, values
-from gt_aot.lowering.ir.nodes import Body, Buffer, Declare, Load, Loop, Statement
+from gt_aot.lowering.ir.nodes import Body, Buffer, Declare, Load, Loop, Statement, whole
 from gt_aot.lowering.ir.rewriting import relocate, with_bodies
 
 
@@ -17,6 +17,8 @@ def shrink_temporaries(body: Body) -> Body:
             if len(users) == 1 and (shrunk := _inside(declaration.buffer, users[0])):
                 result[result.index(users[0])] = shrunk
                 result.remove(declaration)
+            elif users and declaration.buffer.shape:
+                result = _without_fixed_dimension(declaration, result)
     return tuple(with_bodies(each, shrink_temporaries) for each in result)
 
 
@@ -31,11 +33,26 @@ def _inside(buffer: Buffer, loop: Statement) -> Loop | None:
             and all(place.index[dimension] == position for place in places)
             and dependence.is_steady(linear.sub(position, linear.mul(loop.counter, step)), loop)
         ):
-            return _without_dimension(buffer, dimension, loop)
+            small, moved = _without_dimension(buffer, dimension, loop.body)
+            return replace(loop, body=(small, *moved))
     return None
 
 
-def _without_dimension(buffer: Buffer, dimension: int, loop: Loop) -> Loop:
+def _without_fixed_dimension(declaration: Declare, body: list[Statement]) -> list[Statement]:
+    """For a temporary that was moved into a loop whole, and is still indexed by its counter."""
+    buffer, scope = declaration.buffer, whole(tuple(body))
+    places = [access.place for access in scope.accesses[buffer]]
+    for dimension, position in enumerate(places[0].index):
+        is_shared = all(place.index[dimension] == position for place in places)
+        if is_shared and dependence.is_steady(position, scope):
+            small, moved = _without_dimension(buffer, dimension, tuple(body))
+            return _without_fixed_dimension(
+                small, [small if x is declaration else x for x in moved]
+            )
+    return body
+
+
+def _without_dimension(buffer: Buffer, dimension: int, body: Body) -> tuple[Declare, Body]:
     shape = buffer.shape[:dimension] + buffer.shape[dimension + 1 :]
     order = tuple(d - (d > dimension) for d in buffer.order if d != dimension)
     small = Buffer(buffer.name, buffer.dtype, shape, order)
@@ -43,4 +60,4 @@ def _without_dimension(buffer: Buffer, dimension: int, loop: Loop) -> Loop:
     def move(place: Load) -> Load:
         return values.load(small, place.index[:dimension] + place.index[dimension + 1 :])
 
-    return replace(loop, body=(Declare(small), *relocate(loop.body, buffer, move)))
+    return Declare(small), relocate(body, buffer, move)
