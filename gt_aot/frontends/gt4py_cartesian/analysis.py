@@ -21,6 +21,7 @@ from gt4py.cartesian.stencil_builder import StencilBuilder
 from gt_aot.errors import StencilError
 from gt_aot.frontends.gt4py_cartesian import stages
 from gt_aot.frontends.gt4py_cartesian.definition import Definition, copy_of
+from gt_aot.frontends.gt4py_cartesian.renaming import rename_temporaries
 from gt_aot.frontends.gt4py_cartesian.stages import AXES, Plan, axes_of, dtype_of
 
 
@@ -76,6 +77,8 @@ def analyse(definition: Definition) -> Analysis:
         arguments.field_info[name] = definitions.FieldInfo(
             accesses[name], Boundary(*halo), axes_of(parameter), tuple(parameter.data_dims), dtype
         )
+    if rename_temporaries(stencil):
+        blocks = compute_extents(stencil)[1]
     return Analysis(definition, arguments, stages.plan(stencil, blocks, levels))
 
 

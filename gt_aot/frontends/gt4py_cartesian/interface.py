@@ -131,6 +131,7 @@ def _requirements(analysis: Analysis, sizes: Mapping[str, str]) -> Iterator[Requ
             before, after = analysis.halo(name, axis)
             halo = f", and {after} of halo after them" if after > 0 else ""
             points = sizes[axis] + (f" - {-after}" if after < 0 else "")
+            end = f"{points} + {after}" if after > 0 else points
             yield Requirement(
                 f"{name}.origin[{d}] <= {-before}",
                 argument=name,
@@ -138,7 +139,7 @@ def _requirements(analysis: Analysis, sizes: Mapping[str, str]) -> Iterator[Requ
                 wording=f"the domain to start at index {before} or later, for its halo",
             )
             yield Requirement(
-                f"{name}.shape[{d}] + {name}.origin[{d}] >= {sizes[axis]} + {after}",
+                f"{name}.shape[{d}] + {name}.origin[{d}] >= {end}",
                 argument=name,
                 dimension=d,
                 wording=f"{points} points from the start of the domain{halo}",

@@ -25,6 +25,8 @@ class Access:
     """None for a level that is worked out at run time."""
     writes: bool
     is_certain: bool
+    """It lies in no branch, region or loop."""
+    node: Node
 
 
 @dataclass
@@ -111,7 +113,7 @@ def _continues(last: Sweep, sweep: Sweep) -> bool:
 
 
 def _add(sweep: Sweep, statement: Node, extent: Any) -> None:
-    accesses = list(_accesses(statement, True))
+    accesses = list(accesses_in(statement))
     if name := _hazard(accesses, sweep):
         for part in _one_by_one(statement, name):
             _add(sweep, part, extent)
@@ -146,20 +148,20 @@ def _one_by_one(statement: Node, name: str) -> Iterator[Node]:
     return (type(statement)(mask=statement.mask, body=[part]) for part in parts)
 
 
-def _accesses(node: Node, is_certain: bool, writes: bool = False) -> Iterator[Access]:
+def accesses_in(node: Node, is_certain: bool = True, writes: bool = False) -> Iterator[Access]:
     if isinstance(node, oir.AssignStmt):
-        yield from _accesses(node.right, is_certain)
-        yield from _accesses(node.left, is_certain, writes=True)
+        yield from accesses_in(node.right, is_certain)
+        yield from accesses_in(node.left, is_certain, writes=True)
     elif isinstance(node, oir.FieldAccess):
         is_fixed = isinstance(node.offset, common.CartesianOffset)
         for index in (*node.data_index, *([] if is_fixed else [node.offset.k])):
-            yield from _accesses(index, is_certain)
+            yield from accesses_in(index, is_certain)
         offset = (node.offset.i, node.offset.j, node.offset.k) if is_fixed else (0, 0, None)
-        yield Access(str(node.name), offset, writes, is_certain)
+        yield Access(str(node.name), offset, writes, is_certain, node)
     elif isinstance(node, oir.Stmt | oir.Expr):
         for child in node.iter_children_values():
             for each in child if isinstance(child, list) else [child]:
-                yield from _accesses(each, False)
+                yield from accesses_in(each, False)
 
 
 def _is_local(declaration: Node, by_stage: list[list[Access]]) -> bool:

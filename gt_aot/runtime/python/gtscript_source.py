@@ -76,11 +76,11 @@ def survey(definition: FunctionType, externals: Mapping[str, Any]) -> Survey:
 def spell(value: Any) -> str:
     """Values that GT4Py would compile differently are spelt differently."""
     kind: type = type(value)
-    if value is MISSING:
-        return MISSING
+    if isinstance(value, str):
+        return MISSING if value is MISSING else repr(value)
     if isinstance(value, np.generic):
         return f"{value.dtype}({value.item()!r})"
-    if value is None or isinstance(value, bool | str):
+    if value is None or isinstance(value, bool):
         return repr(value)
     if isinstance(value, int | float):
         return repr(int(value) if isinstance(value, int) else float(value))
