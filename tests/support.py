@@ -9,6 +9,7 @@ def test_scale(new_model):
 import importlib
 import json
 import os
+import signal
 import subprocess
 import sys
 import textwrap
@@ -52,6 +53,11 @@ def run(*command, env=None, cwd=None, check=True):
     )
     assert done.returncode == 0 or not check, f"{command}\n{done.stdout}\n{done.stderr}"
     return done
+
+
+def hear_interrupts():
+    """For `preexec_fn`: tests that run in a shell's background pass SIGINT on as ignored."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def wait_until(condition):

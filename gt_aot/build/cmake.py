@@ -57,10 +57,11 @@ def user_arguments() -> list[str]:
 
 async def configure(folder: Path, variables: Variables, what: str) -> None:
     command: list[str | Path] = [program("cmake"), "-S", PROJECT_DIR, "-B", folder]
-    command += ["--no-warn-unused-cli", "-DCMAKE_BUILD_TYPE=Release", *user_arguments()]
+    command += ["-DCMAKE_BUILD_TYPE=Release", *user_arguments()]
     command += ["-GNinja", f"-DCMAKE_MAKE_PROGRAM={program('ninja')}"]
     command += [f"-D{name}={_spelled(value)}" for name, value in variables.items()]
-    (await execute(command)).checked(what)
+    # It is among the arguments. CMake's trials would read the variable, from yet another folder.
+    (await execute(command, CMAKE_TOOLCHAIN_FILE="")).checked(what)
 
 
 async def make(folder: Path, what: str) -> Product:

@@ -93,6 +93,7 @@ def _tools(frontend: str) -> str:
     return digest.of_values(
         [digest.of_tree(own / folder) for folder in ("frontends", "lowering")],
         [digest.of_file(own / f"{name}.py") for name in ("manifest", "signature", "stencil")],
+        digest.of_file(own / "runtime" / "python" / "gt4py_source.py"),
         [known_libraries.identity(name) for name in used],
     )
 

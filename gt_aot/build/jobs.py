@@ -111,12 +111,14 @@ class Finished:
         return self.output
 
 
-async def execute(command: Sequence[str | Path], folder: Path | None = None) -> Finished:
+async def execute(
+    command: Sequence[str | Path], folder: Path | None = None, **variables: str
+) -> Finished:
     try:
         process = subprocess.Popen(
             command,
             cwd=folder,
-            env={**os.environ, "LC_ALL": "C"},
+            env={**os.environ, "LC_ALL": "C", **variables},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from gt_aot.build.cache import Cache
-from tests.support import stencils, wait_until
+from tests.support import hear_interrupts, stencils, wait_until
 
 pytestmark = pytest.mark.slow
 
@@ -152,7 +152,8 @@ def test_an_interrupt_stops_every_child(new_model, tmp_path):
     # Not in CMake's own trials, which would then never end.
     (tmp_path / "launch.cmake").write_text(f'set(CMAKE_CXX_COMPILER_LAUNCHER "{launcher}")')
     arguments = f"-DCMAKE_PROJECT_INCLUDE={tmp_path}/launch.cmake"
-    build = start(model, {"CMAKE_ARGS": arguments, "TMPDIR": str(tmp_path / "scratch")})
+    env = {"CMAKE_ARGS": arguments, "TMPDIR": str(tmp_path / "scratch")}
+    build = start(model, env, preexec_fn=hear_interrupts)
     try:
         wait_until(lambda: (tmp_path / "lowering").exists() and (tmp_path / "compiling").exists())
         build.send_signal(signal.SIGINT)

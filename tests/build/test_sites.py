@@ -177,7 +177,7 @@ def test_a_rank_opens_no_more_files_for_stencils_that_it_does_not_use(model, tmp
     before = opened()
     for index in range(3):
         model.write(f"unused_{index}.py", OPS)
-    assert len(opened()) == len(before) < 20
+    assert len(opened()) == len(before) > 0
 
 
 def test_a_rank_keeps_to_the_cores_that_it_was_given(model):

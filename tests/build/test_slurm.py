@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import run, stencils, wait_until
+from tests.support import hear_interrupts, run, stencils, wait_until
 
 pytestmark = pytest.mark.full
 
@@ -119,10 +119,10 @@ def test_an_interrupt_cancels_the_jobs(slurm, new_model):
     model = new_model({"ops.py": adding([5])})
     command = [sys.executable, "-m", "gt_aot", "build", "--slurm", "3", "--sbatch=-p closed"]
     options = {"cwd": model.root, "env": {**os.environ, **slurm}, "stderr": subprocess.PIPE}
-    with subprocess.Popen(command, **options) as build:
+    with subprocess.Popen(command, preexec_fn=hear_interrupts, **options) as build:
         assert b"submitted" in build.stderr.readline()
         assert queue(slurm)
         build.send_signal(signal.SIGINT)
-        build.communicate()
+        build.communicate(timeout=120)
     assert build.returncode == 130
     assert not queue(slurm)
