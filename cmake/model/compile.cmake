@@ -29,7 +29,7 @@ endif()
 
 # These follow the user's flags, so the settings hold whatever CXXFLAGS says.
 set(fp_strict -fno-fast-math -ffp-contract=off)
-set(fp_contract -fno-fast-math -ffp-contract=fast)
+set(fp_contract -fno-fast-math -ffp-contract=fast -fno-trapping-math)
 set(fp_fast -ffast-math)
 target_compile_options(product PRIVATE ${GT_AOT_ARCH_FLAG} ${fp_${GT_AOT_FP_MODE}})
 if(GT_AOT_IS_KERNEL)

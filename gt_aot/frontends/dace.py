@@ -17,7 +17,7 @@ from dace.frontend.python.common import DaceSyntaxError
 from dace.frontend.python.parser import DaceProgram
 
 from gt_aot.errors import StencilError
-from gt_aot.frontends import dace_parameters, dace_signature
+from gt_aot.frontends import dace_arithmetic, dace_parameters, dace_signature
 from gt_aot.frontends.program import Program
 from gt_aot.stencil import Options, Stencil
 
@@ -36,7 +36,7 @@ def recognise(module: str, name: str, value: object, named: bool) -> Stencil | N
     if not named and getattr(home, "__dict__", {}).get(function.__name__) is value:
         module, name = function.__module__, function.__name__
     code = inspect.unwrap(function).__code__
-    doc = inspect.getdoc(function)
+    doc = function.__doc__
     return Stencil(module, name, "dace", value, code.co_filename, code.co_firstlineno, doc)
 
 
@@ -80,7 +80,7 @@ def parse(stencil: Stencil, options: Options) -> Program:
     if isinstance(stencil.definition, dace.SDFG):
         return program
     source, first = inspect.getsourcelines(stencil.definition.f)
-    return dataclasses.replace(program, lines=range(first, first + len(source)))
+    return dataclasses.replace(program, lines=range(first, first + len(source)), true_division=True)
 
 
 def _to_sdfg(stencil: Stencil, parameters: list[dace_parameters.Declared]) -> dace.SDFG:
@@ -88,7 +88,7 @@ def _to_sdfg(stencil: Stencil, parameters: list[dace_parameters.Declared]) -> da
     positional = [each.descriptor for each in parameters if each.positional_only]
     keywords = {each.name: each.descriptor for each in parameters if not each.positional_only}
     try:
-        with dace.config.set_temporary("progress", value=False):
+        with dace.config.set_temporary("progress", value=False), dace_arithmetic.as_in_python():
             return stencil.definition.to_sdfg(*positional, simplify=False, **keywords)
     except DaceSyntaxError as error:
         file = getattr(error.visitor, "filename", None)

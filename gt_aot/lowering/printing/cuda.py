@@ -7,7 +7,17 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 from gt_aot.lowering.ir import dependence, intervals, linear, values
-from gt_aot.lowering.ir.nodes import Assign, Body, Buffer, Declare, Function, Load, Loop, whole
+from gt_aot.lowering.ir.nodes import (
+    Assign,
+    Body,
+    Buffer,
+    Declare,
+    Function,
+    Load,
+    Loop,
+    Statement,
+    whole,
+)
 from gt_aot.lowering.ir.rewriting import relocate
 from gt_aot.lowering.passes.find_parallel_loops import reduced_buffers
 from gt_aot.lowering.printing import placement
@@ -47,18 +57,17 @@ class CudaPrinter(Printer):
             with self.host.block():
                 self._nest(body[0])
             return 1
-        lone = tuple(
-            itertools.takewhile(
-                lambda s: not placement.steers(s) and placement.needs_device(s, self._on_device),
-                body,
-            )
-        )
+        lone = tuple(itertools.takewhile(self._is_for_one_thread, body))
         if lone:
             with self.host.block():
                 self._make_grid(lone, "Grid::single()", known=True)
                 with self._kernel(lone):
                     self.body(lone)
         return len(lone)
+
+    def _is_for_one_thread(self, statement: Statement) -> bool:
+        is_serial = not placement.is_kernel(statement) and not placement.steers(statement)
+        return is_serial and placement.needs_device(statement, self._on_device)
 
     def _nest(self, loop: Loop) -> None:
         band = itertools.takewhile(

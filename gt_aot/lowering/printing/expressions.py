@@ -82,6 +82,12 @@ def _operation(value: Op, leaves: Leaves) -> tuple[str, int]:
                 _LOOSE,
             )
         return f"{type_name(value.dtype)}({text(arguments[0], leaves)})", _TIGHT
+    if (
+        name == "select"
+        and value.dtype.startswith("float")
+        and all(map(_is_at_hand, arguments[1:]))
+    ):
+        return f"gt_aot::blend({', '.join(text(each, leaves) for each in arguments)})", _TIGHT
     if name == "select":
         return "{} ? {} : {}".format(*(_operand(x, leaves, _ADDED) for x in arguments)), _LOOSE
     if name in ("not", "negate", "~"):
@@ -109,6 +115,12 @@ def _operation(value: Op, leaves: Leaves) -> tuple[str, int]:
     is_exact = linear.is_integer(value) and name != "exponent"
     explicit = f"<{type_name(operand or value.dtype)}>" if is_exact else ""
     return f"gt_aot::{function}{explicit}({', '.join(printed)})", _TIGHT
+
+
+def _is_at_hand(value: Expr) -> bool:
+    if isinstance(value, Op) and value.name in ("cast", "negate") and "float" in value.dtype:
+        return _is_at_hand(value.arguments[0])
+    return isinstance(value, (Const, Var)) or (isinstance(value, Load) and value.buffer.is_scalar)
 
 
 def literal(constant: Const) -> str:

@@ -20,7 +20,7 @@ from gt_aot.signature import Array, Formula, Signature
 
 def read(program: Program, file: str, blas: bool) -> Function:
     sdfg, signature = program.sdfg, program.signature
-    context = Context(file, program.lines)
+    context = Context(file, program.lines, program.true_division)
     expand_library_nodes(sdfg, blas, context)
     inputs = _Inputs(signature)
     symbols = {name: inputs.evaluate(formula) for name, formula in program.values.items()}
@@ -48,6 +48,8 @@ def read(program: Program, file: str, blas: bool) -> Function:
 
 class _Inputs:
     """The variables that the formulas of a signature speak of."""
+
+    true_division = False
 
     def __init__(self, signature: Signature) -> None:
         sizes = (Var("int64", size.name, is_input=True, is_size=True) for size in signature.sizes)

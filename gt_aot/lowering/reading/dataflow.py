@@ -93,7 +93,8 @@ class StateReader:
         for edge in self._outputs(node):
             outputs[edge.src_conn].append(Output(self._end(edge, reading=False), edge.data))
         if isinstance(node, nodes.Tasklet):
-            return read_tasklet(node, inputs, dict(outputs), self._scope, line)
+            lazy = {edge.dst_conn for edge in self._inputs(node) if edge.data.dynamic}
+            return read_tasklet(node, inputs, lazy, dict(outputs), self._scope, line)
         targets = [output for each in outputs.values() for output in each]
         bodies = (read_library_node(node, inputs, each, self._scope, line) for each in targets)
         return tuple(statement for body in bodies for statement in body)

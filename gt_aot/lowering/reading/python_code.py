@@ -104,6 +104,9 @@ _CONSTANTS = {
 
 
 class Names(Protocol):
+    @property
+    def true_division(self) -> bool: ...
+
     def name(self, name: str) -> Expr | None: ...
 
     def element(self, name: str, index: list[Expr]) -> Expr: ...
@@ -128,6 +131,10 @@ def expression(node: ast.AST, names: Names) -> Expr:
             return read(operand)
         case ast.UnaryOp(operator, operand):
             return apply(OPERATORS[type(operator)], read(operand))
+        case ast.BinOp(left, ast.Div(), right) if names.true_division:
+            dividend, divisor = read(left), read(right)
+            is_exact = values.common_dtype(dividend, divisor).startswith(("bool", "int", "uint"))
+            return apply("/", cast("float64", dividend) if is_exact else dividend, divisor)
         case ast.BinOp(left, operator, right) if type(operator) in OPERATORS:
             return apply(OPERATORS[type(operator)], read(left), read(right))
         case ast.BoolOp(operator, operands):

@@ -68,6 +68,8 @@ def _resolve(resolution: str, old: Expr, new: Expr) -> Expr:
 
 
 class _Operands(dict[str, Expr]):
+    true_division = False
+
     def name(self, name: str) -> Expr | None:
         return self.get(name)
 

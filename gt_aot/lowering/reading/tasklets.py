@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 import dace
@@ -50,10 +50,12 @@ class Output:
 def read_tasklet(
     tasklet: dace.nodes.Tasklet,
     inputs: Mapping[str, Window],
+    lazy: Collection[str],
     outputs: Mapping[str, list[Output]],
     scope: Scope,
     line: int | None,
 ) -> Body:
+    """The `lazy` inputs are read only where the code comes to them."""
     if tasklet.language == dace.Language.CPP:
         return _read_native(tasklet, inputs, outputs, scope, line)
     if tasklet.language != dace.Language.Python:
@@ -61,7 +63,7 @@ def read_tasklet(
     dtypes: dict[str, str] = {}
     while True:  # a local variable gets the widest type that it is ever given
         before = dict(dtypes)
-        reader = _Reader(inputs, outputs, scope, dtypes, line)
+        reader = _Reader(inputs, lazy, outputs, scope, dtypes, line)
         body = reader.read(tasklet.code.code)
         if not reader.widened or dtypes == before:
             return body
@@ -71,6 +73,7 @@ class _Reader:
     def __init__(
         self,
         inputs: Mapping[str, Window],
+        lazy: Collection[str],
         outputs: Mapping[str, list[Output]],
         scope: Scope,
         dtypes: dict[str, str],
@@ -79,18 +82,23 @@ class _Reader:
         self._inputs, self._outputs, self._scope = inputs, outputs, scope
         self._dtypes, self._line = dtypes, line
         self._locals: dict[str, Buffer] = {}
+        self._lazy = lazy
         self._loops: list[tuple[Label, Label]] = []
         self.widened = False
+        self.true_division = scope.true_division
 
     def read(self, code: list[ast.stmt]) -> Body:
-        match code:
-            case [ast.Assign([ast.Name(name)], value)] if len(self._outputs.get(name, ())) == 1:
-                return self._store(self._outputs[name], [], self._value(value))
         nodes = [node for statement in code for node in ast.walk(statement)]
+        # DaCe loads all inputs first. With no choice to make, each can be loaded where it is used.
+        chooses = any(isinstance(node, (ast.IfExp, ast.BoolOp)) for node in nodes)
+        match code:
+            case [ast.Assign([ast.Name(name)], value)] if name in self._outputs and not chooses:
+                if len(self._outputs[name]) == 1:
+                    return self._store(self._outputs[name], [], self._value(value))
         indexed = {ast.unparse(node.value) for node in nodes if isinstance(node, ast.Subscript)}
         start: list[Statement] = []
         for name, window in self._inputs.items():
-            if name not in indexed:
+            if name not in indexed and name not in self._lazy:
                 start += self._assign_local(name, window.first, window.buffer.dtype)
         # DaCe writes these once, at the end, and lets the code read them meanwhile.
         late = {

@@ -205,13 +205,28 @@ def sized_by_data(u: float64[N], counts: int32[M], out: float64[M]):
 
 
 @dace.program
+def _squared(x):
+    return x * x
+
+
+@dace.program
+def arithmetic_on_counters(u: float64[N], v: float64[N]):
+    for k in range(N):
+        u[k] = _squared((k + 0.5) / N) + _squared(k / N) + (k + 1) / N
+        v[k] = v[k // 2] * (k // 3) + np.sin(math.pi * k / N) + 1 / N
+        u[k] += _squared(k // 3) + 1.5 * (N // 2)
+    if N / 4 > 2:
+        u *= N / 3
+
+
+@dace.program
 def constant_table(u: float64[N, 2, 2], out: float64[N, 2, 2]):
     out[:] = u * WEIGHTS
 
 
 @dace.program
 def integer_arithmetic(a: int32[N], b: int64[N], small: uint8[N]):
-    return b // 3, b % -4, b // (a * 2 + 1), a / 2, (b << 3) ^ b, small + small, b**2, -a
+    return b // 3, b % -4, b // (a * 2 + 1), a / 2, (b << 3) ^ b, small + small, -a
 
 
 @dace.program

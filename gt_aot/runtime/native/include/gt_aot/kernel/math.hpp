@@ -79,16 +79,29 @@ GT_AOT_INLINE bool is_negative(T x) {
   else return x < 0;
 }
 
+// With no branch to mispredict, and none that a compiler could move the operands' work behind.
+template <class T>
+GT_AOT_INLINE T blend(bool condition, T a, T b) {
+#ifdef __CUDACC__
+  return condition ? a : b;
+#else
+  using Bits = std::conditional_t<sizeof(T) == 8, uint64_t, uint32_t>;
+  const Bits mask = -Bits(condition);
+  return __builtin_bit_cast(
+      T, (__builtin_bit_cast(Bits, a) & mask) | (__builtin_bit_cast(Bits, b) & ~mask));
+#endif
+}
+
 // A NaN on either side is the result.
 template <class T>
 GT_AOT_INLINE T min(T a, T b) {
-  if constexpr (is_real<T>) return a != a ? a : (a < b ? a : b);
+  if constexpr (is_real<T>) return blend(a != a, a, a < b ? a : b);
   else return a < b ? a : b;
 }
 
 template <class T>
 GT_AOT_INLINE T max(T a, T b) {
-  if constexpr (is_real<T>) return a != a ? a : (a > b ? a : b);
+  if constexpr (is_real<T>) return blend(a != a, a, a > b ? a : b);
   else return a > b ? a : b;
 }
 
