@@ -108,10 +108,10 @@ class Bounds:
         if (case, breach) in self._seen:
             return True
         self._seen.add((case, breach))
-        direct = (each for each in self._assured if each.variables & breach.variables)
-        in_play = breach.variables.union(*(each.variables for each in (*case.facts, *direct)))
-        assured = (each for each in self._assured if each.variables <= in_play)
-        if not inequalities.is_possible(case.given(breach, *assured)):
+        nearest = System((breach, *_bearing_on(breach, (*case.facts, *self._assured))))
+        if not inequalities.is_possible(nearest) or not inequalities.is_possible(
+            case.given(breach)
+        ):
             return True
         covered = True
         for corner in self._corners(breach):
@@ -174,6 +174,13 @@ def _places(value: Expr, cases: Cases) -> Iterator[tuple[Load, Cases]]:
         yield from _places(child, cases)
         if isinstance(value, Op) and value.name in ("and", "or"):
             cases = inequalities.assuming(cases, child, value.name == "and")
+
+
+def _bearing_on(breach: Expr, facts: tuple[Expr, ...]) -> list[Expr]:
+    """Those of one dimension, as a rule. Most breaches are refuted by them alone, and quickly."""
+    direct = (each.variables for each in facts if each.variables & breach.variables)
+    in_play = breach.variables.union(*direct)
+    return [each for each in facts if each.variables <= in_play]
 
 
 def _loosened(cases: Cases) -> Cases:
