@@ -52,6 +52,8 @@ def nested_sdfg(analysis: Analysis, given: Mapping[str, Any]) -> dace.SDFG:
             sdfg.add_scalar(name, _scalar_type(given.get(name), info.dtype))
             storage[name] = Storage(name, {})
 
+    sdfg.arg_names = list(sdfg.arrays)
+
     domain = _domain(stencil, given.get("domain"), room, analysis)
     for symbol in (each for size in domain.values() for each in size.free_symbols):
         if str(symbol) not in sdfg.symbols:

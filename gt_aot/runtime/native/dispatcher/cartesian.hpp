@@ -93,8 +93,8 @@ class CartesianReader {
         return subject.refuse(PyExc_OverflowError, "holds an integer that no array reaches");
       }
     }
-    return fits || subject.refuse(PyExc_TypeError, "must hold one integer for each axis, got %R",
-                                  object);
+    return fits ||
+           subject.refuse(PyExc_TypeError, "must hold one integer for each axis, got %R", object);
   }
 
   bool read_origin(PyObject* origin) {
@@ -104,8 +104,8 @@ class CartesianReader {
     }
     if (!origin || origin == Py_None) return true;
     if (!PyLong_Check(origin)) return read_indices(argument("origin"), origin, shared_);
-    const Ref level_only(Py_BuildValue("(iiO)", 0, 0, origin));
-    return level_only && read_indices(argument("origin"), level_only, shared_);
+    const Ref repeated(PyTuple_Pack(AXES, origin, origin, origin));
+    return repeated && read_indices(argument("origin"), repeated, shared_);
   }
 
   bool place(PyObject* field, PyObject* name, const ArraySpec& spec, const Axes& axes,
@@ -117,9 +117,9 @@ class CartesianReader {
     if (shared_.count >= 0) {
       for (int d = 0; d < axes.count; ++d) {
         if (axes.axis[d] >= shared_.count) {
-          return argument("origin").refuse(
-              PyExc_ValueError, "must hold an index along %c for '%s', but has only %d",
-              'I' + axes.axis[d], spec.name, shared_.count);
+          return argument("origin").refuse(PyExc_ValueError,
+                                           "must hold an index along %c for '%s', but has only %d",
+                                           'I' + axes.axis[d], spec.name, shared_.count);
         }
         view.origin[d] = -shared_.value[axes.axis[d]];
       }
@@ -170,8 +170,8 @@ class CartesianReader {
       }
     }
     return found == spec.rank ||
-           argument(spec.name).refuse(PyExc_TypeError, "must have the dimensions %s, got %R", wanted,
-                                      dimensions.get());
+           argument(spec.name).refuse(PyExc_TypeError, "must have the dimensions %s, got %R",
+                                      wanted, dimensions.get());
   }
 
   void note_room(const Axes& axes, const int* halo, const gt_aot_view& view) {
@@ -195,7 +195,8 @@ class CartesianReader {
     for (int axis = 0; axis < AXES; ++axis) {
       if (given.count != AXES || given.value[axis] < 0) {
         return argument("domain").refuse(
-            PyExc_ValueError, "must hold the sizes along I, J and K, none negative, got %R", domain);
+            PyExc_ValueError, "must hold the sizes along I, J and K, none negative, got %R",
+            domain);
       }
       sizes[axis].integer = given.value[axis];
     }
