@@ -85,6 +85,8 @@ class Size:
     name: str
     formula: Formula | None
     """Its value, from arguments and earlier sizes. None makes it a keyword argument."""
+    signed: bool = False
+    """It is an index, and may be negative."""
 
 
 @dataclass(frozen=True)
@@ -144,6 +146,8 @@ class Signature:
     convention: Literal["dace", "gt4py.next", "gt4py.cartesian"] = "dace"
     """Whose way of calling the shim follows."""
     gtscript: Gtscript | None = None
+    source_digest: str | None = None
+    """What `gt4py_backend` knows a `gt4py.next` program by."""
 
     @property
     def qualified_name(self) -> str:

@@ -128,7 +128,7 @@ def _binding_steps(signature: Signature, translate: Translator) -> Iterator[str]
             yield f"b.define({index}, b.scalar<int64_t>({keyword}))"
             keyword += 1
         else:
-            yield f"b.define({index}, {translate(size.formula)})"
+            yield f"b.define({index}, {translate(size.formula)}{', true' * size.signed})"
         translate.define_size(size.name, index)
 
     arrays = list(enumerate(signature.arrays))

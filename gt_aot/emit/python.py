@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 
 from gt_aot import manifest
-from gt_aot.emit import gtscript
+from gt_aot.emit import gt4py_next, gtscript
 from gt_aot.emit.interface import api_symbol, functions_by_module, keyword_sizes, table_symbol
 from gt_aot.emit.layout import MANIFEST_FILE, PRIVATE_DIR, RUNTIME_DIR, front_library
 from gt_aot.emit.names import ascii_name, c_prefix, inner_path
@@ -32,6 +32,7 @@ def python_files(model: Model) -> dict[str, str]:
     functions = functions_by_module(model)
     signatures = [function.signature for each in functions.values() for function in each]
     files[f"{PRIVATE_DIR}/gtscript.json"] = gtscript.index(package, signatures)
+    files[f"{PRIVATE_DIR}/gt4py_next.json"] = gt4py_next.index(package, model.stencils)
     modules = _mirror(package, list(functions))
     packages = {path[:depth] for path in modules for depth in range(len(path))} | {()}
     for path in sorted(packages | set(modules)):
@@ -45,6 +46,7 @@ def python_files(model: Model) -> dict[str, str]:
             "api_symbol": api_symbol(package),
             "sources": dict(sorted(pair for stencil in stencils for pair in stencil.sources)),
             "has_gtscript_lookup": not path and any(each.gtscript for each in signatures),
+            "has_gt4py_backend": not path and any(each.source_digest for each in signatures),
             "command": model.rebuild_command,
             "stencils": [_describe(package, stencil) for stencil in stencils],
         }
@@ -94,6 +96,7 @@ def _describe(package: str, stencil: BuiltStencil) -> dict[str, object]:
         "parameters": list(_declarations(signature, typed=False)),
         "typed_parameters": list(_declarations(signature, typed=True)),
         "returns_tuple": signature.returns_tuple,
+        "takes_domain": gt4py_next.takes_domain(signature),
         "is_gtscript": signature.gtscript is not None,
         "returns": f"tuple[{', '.join(results)}]"
         if signature.returns_tuple
@@ -125,6 +128,8 @@ def _declarations(signature: Signature, typed: bool) -> Iterator[str]:
     if cartesian:
         yield from ["*"] * (not keywords)
         yield from (declare(*each) for each in gtscript.CALL_KEYWORDS)
+    if gt4py_next.takes_domain(signature):
+        yield declare("domain", "object", "None")
     if takes_offset_provider(signature):
         if not keywords:
             yield "*"

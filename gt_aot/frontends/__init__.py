@@ -13,7 +13,7 @@ from gt_aot.frontends.program import Program
 from gt_aot.stencil import Options, Stencil
 
 # A frontend is loaded only once the model has imported its library.
-_LIBRARIES = {"dace": "dace", "gt4py_cartesian": "gt4py.cartesian"}
+_LIBRARIES = {"dace": "dace", "gt4py_next": "gt4py.next", "gt4py_cartesian": "gt4py.cartesian"}
 
 
 class Frontend(Protocol):

@@ -18,7 +18,7 @@ import dace
 from gt_aot import frontends
 from gt_aot.errors import StencilError
 from gt_aot.frontends.program import Program
-from gt_aot.lowering import notes, passes, reading, variants
+from gt_aot.lowering import aliasing, notes, passes, reading, variants
 from gt_aot.lowering.bounds import Bounds
 from gt_aot.lowering.ir.nodes import Function, whole
 from gt_aot.lowering.printing.cpu import CpuPrinter
@@ -40,8 +40,11 @@ def lower(stencil: Stencil, options: Options) -> Lowered:
     halos_must_fit = program.signature.convention == "dace"
     bounds = {id(each): Bounds(each, halos_must_fit) for each in functions.values()}
     signature = _completed(program.signature, list(functions.values()), bounds.values())
+    optimised = {target: _optimised(each, target, options) for target, each in functions.items()}
+    forms = (*functions.values(), *(function for function, _ in optimised.values()))
+    signature = dataclasses.replace(signature, may_alias=aliasing.pairs(signature, forms))
     kernels = (
-        _kernel(function, signature, target, options, bounds[id(function)])
+        _kernel(*optimised[target], signature, target, options, bounds[id(function)])
         for target, function in functions.items()
     )
     return Lowered(signature, tuple(kernels))
@@ -113,15 +116,27 @@ def _completed(
     )
 
 
-def _kernel(
-    function: Function, signature: Signature, target: Target, options: Options, bounds: Bounds
-) -> Kernel:
+def _optimised(function: Function, target: Target, options: Options) -> tuple[Function, list[str]]:
     body, applied = variants.specialise(function, options.variants), list[str]()
     if options.optimize == "auto":
         body, applied = passes.optimise(body, target)
     else:
         body = passes.finish(body)
-    function = dataclasses.replace(function, body=body)
+    return dataclasses.replace(function, body=body), applied
+
+
+def _kernel(
+    function: Function,
+    applied: list[str],
+    signature: Signature,
+    target: Target,
+    options: Options,
+    bounds: Bounds,
+) -> Kernel:
+    body = function.body
+    if options.optimize == "auto" and target == "cpu":
+        body, last = passes.vectorise(body)
+        function, applied = dataclasses.replace(function, body=body), [*applied, *last]
     return Kernel(
         target,
         entry_name(signature),

@@ -59,10 +59,15 @@ def optimise(body: Body, target: Target) -> tuple[Body, list[str]]:
             fuse, shrink_temporaries, find_parallel_loops, sink_serial_loops, order_by_stride
         ):
             break
-    body = finish(tidy(body))
-    if target == "cpu":
-        run(block_columns)
-    return body, list(applied)
+    return finish(tidy(body)), list(applied)
+
+
+def vectorise(body: Body) -> tuple[Body, list[str]]:
+    """The last step on the CPU. Within a column all stays in order, so no alias is lost."""
+    blocked = block_columns(body)
+    if blocked == body:
+        return body, []
+    return localise_temporaries(remove_dead_code(blocked)), ["block columns"]
 
 
 def finish(body: Body) -> Body:

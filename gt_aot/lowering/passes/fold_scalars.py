@@ -35,7 +35,7 @@ def _fold(body: Body, once: set[Buffer]) -> Body:
                 result[position] = None
             statement = _with_values(statement, {b: value for b, (_, value) in taken.items()})
         for buffer, (_, value) in list(waiting.items()):
-            if any(load.buffer in statement.written for load in value.loads):
+            if any(_may_change(load.buffer, statement) for load in value.loads):
                 del waiting[buffer]
         if isinstance(statement, Assign) and statement.target.buffer in once:
             value = statement.value
@@ -47,6 +47,13 @@ def _fold(body: Body, once: set[Buffer]) -> Body:
                 waiting[statement.target.buffer] = (len(result), value)
         result.append(statement)
     return tuple(each for each in result if each is not None)
+
+
+def _may_change(buffer: Buffer, statement: Statement) -> bool:
+    """An input may be the same view as an output, so its reads stay in front of the stores."""
+    if buffer.role != "argument":
+        return buffer in statement.written
+    return any(each.role == "argument" and each.dtype == buffer.dtype for each in statement.written)
 
 
 def _with_values(statement: Statement, folded: dict[Buffer, Expr]) -> Statement:

@@ -236,8 +236,8 @@ class Printer(abc.ABC):
     def _input(self, variable: Var) -> str:
         if found := re.fullmatch(r"(.+)\.(shape|origin|stride)\[(\d+)\]", variable.name):
             return f"call.array({self._arrays[found[1]][0]}).{found[2]}[{found[3]}]"
-        if variable.is_size:
-            return f"call.size({[each.name for each in self.signature.sizes].index(variable.name)})"
+        if variable.name in (sizes := [each.name for each in self.signature.sizes]):
+            return f"call.size({sizes.index(variable.name)})"
         number = [each.name for each in self.signature.scalars].index(variable.name)
         return f"call.scalar<{type_name(variable.dtype)}>({number})"
 
@@ -303,7 +303,8 @@ class Printer(abc.ABC):
             if array.unit_stride == dimension:
                 return "1"
             stride = self._from_view(buffer, f"stride{dimension}", f"stride[{dimension}]")
-            if rank > 0 or array.unit_stride is not None:
+            # Tables come in either order, and a gather gains little from knowing which.
+            if rank > 0 or array.unit_stride is not None or array.kind == "table":
                 return stride
             self._assumed_unit[f"call.has_unit_stride({number}, {dimension})"] = None
             return f"(Tuned ? 1 : {stride})"

@@ -52,7 +52,7 @@ class _Inputs:
     true_division = False
 
     def __init__(self, signature: Signature) -> None:
-        sizes = (Var("int64", size.name, is_input=True, is_size=True) for size in signature.sizes)
+        sizes = (Var("int64", x.name, is_input=True, is_size=not x.signed) for x in signature.sizes)
         scalars = (Var(scalar.dtype, scalar.name, is_input=True) for scalar in signature.scalars)
         self.found = {each.name: each for each in (*sizes, *scalars)}
 

@@ -6,6 +6,7 @@ A stream is the integer value of a `cudaStream_t`.
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 import sys
 from typing import Any
 
@@ -38,6 +39,13 @@ def export(array: Any, stream: int | None) -> Any:
     if hasattr(array, "__array_interface__"):
         return np.asarray(array)
     return None
+
+
+def members(collection: Any) -> Any:
+    """Those of a dataclass, which GT4Py takes for a tuple. Anything else stays as it is."""
+    if not dataclasses.is_dataclass(collection) or hasattr(collection, "ndarray"):
+        return collection
+    return tuple(getattr(collection, each.name) for each in dataclasses.fields(collection))
 
 
 def _capsule(array: Any, **options: int) -> Any:

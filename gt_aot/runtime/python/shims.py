@@ -19,17 +19,23 @@ def open_library(file: str, api_symbol: str) -> Callable[..., Callable[[Any], An
 
 
 def _compiled(
-    symbol: str, returns_tuple: bool = False, is_gtscript: bool = False
+    symbol: str, returns_tuple: bool = False, is_gtscript: bool = False, takes_domain: bool = False
 ) -> Callable[[Any], Any]:
     def replace(declaration: Any) -> Any:
         code = declaration.__code__
         positional = code.co_argcount
         names = code.co_varnames[: positional + code.co_kwonlyargcount]
+        if takes_domain:
+            names = tuple(name for name in names if name != "domain")
         given = reversed(declaration.__defaults__ or ())
         defaults = dict(zip(reversed(names[:positional]), given, strict=False))
         defaults.update(declaration.__kwdefaults__ or {})
         values = tuple(defaults.get(name, ...) for name in names)
         shim = _dispatcher.Shim(symbol, names, values, positional, returns_tuple)
+        if takes_domain:
+            from .gt4py_next import taking_domain
+
+            return taking_domain(shim, declaration)
         if is_gtscript:
             shim.freeze = lambda *, origin, domain: functools.partial(
                 shim, origin=origin, domain=domain

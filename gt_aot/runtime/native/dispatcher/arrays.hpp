@@ -105,6 +105,7 @@ class ArrayReader {
       if (PyErr_Occurred()) return target.refuse_unreadable();
       if (array) {
         latest_field_type = Py_TYPE(object);
+        if (target.spec.traits & TABLE && !check_skip_value(object, target)) return false;
         const int owners_before = owner_count_;
         if (!read_plain(array, target)) return false;
         if (owner_count_ == owners_before) owners_[owner_count_++] = array.release();
@@ -113,6 +114,15 @@ class ArrayReader {
       }
     }
     return read_plain(object, target);
+  }
+
+  static bool check_skip_value(PyObject* table, const Target& target) {
+    if (target.spec.traits & SKIP_VALUES) return true;
+    Ref skip(optional_attribute(table, names._skip_value));
+    if (!skip || skip == Py_None) return !PyErr_Occurred() || target.refuse_unreadable();
+    return target.refuse(PyExc_ValueError,
+                         "has skip values, but was built for none. Give it `skip-values = true` in "
+                         "[tool.gt-aot.connectivities]");
   }
 
   bool read_plain(PyObject* object, const Target& target) {

@@ -130,6 +130,13 @@ class ArgumentReader {
       depth += (*at == '(') - (*at == ')');
     }
     if (!PyTuple_Check(value)) {
+      Ref members = call_foreign("members", "(O)", value);
+      if (!members) return false;
+      value = members;
+      collections_.reset(PyTuple_Pack(2, value, collections_ ? collections_.get() : Py_None));
+      if (!collections_) return false;
+    }
+    if (!PyTuple_Check(value)) {
       return parameter().refuse(PyExc_TypeError, "must hold a tuple of %zd, got %s", count,
                                 Py_TYPE(value)->tp_name);
     }
@@ -172,6 +179,7 @@ class ArgumentReader {
   gt_aot_scalar* scalars_;
   const char* letter_ = stencil_.parameters;
   int parameter_ = 0, array_ = 0, scalar_ = 0;
+  Ref collections_;  // the members of dataclasses
   Ref tables_;  // another thread may empty the offset provider while the kernel runs
 };
 

@@ -63,7 +63,7 @@ inline bool is_tuple(PyObject* object, Py_ssize_t size) {
 #define GT_AOT_NAMES(X)                                                                         \
   X(__dataclass_params__) X(_domain) X(_ndarray) X(cupy) X(data) X(device_id) X(dims) X(domain) \
   X(dtype) X(frozen) X(ndarray) X(ptr) X(ranges) X(shape) X(start) X(strides) X(value)       \
-  X(__gt_dims__) X(__gt_origin__) X(_all_)
+  X(__gt_dims__) X(__gt_origin__) X(_all_) X(_skip_value)
 // clang-format on
 
 struct Names {

@@ -224,6 +224,16 @@ bool is_same_view(const gt_aot_view& a, const gt_aot_view& b) {
   return true;
 }
 
+// A field and a part of it: an index that both have means one element in both.
+bool is_same_field(const gt_aot_view& a, const gt_aot_view& b) {
+  uint64_t gap = 0;
+  for (int d = 0; d < a.rank; ++d) {
+    if (a.stride[d] != b.stride[d]) return false;
+    gap += (uint64_t(a.origin[d]) - uint64_t(b.origin[d])) * uint64_t(a.stride[d]);
+  }
+  return uintptr_t(a.data) - uintptr_t(b.data) == gap * DTYPES[a.dtype].size;
+}
+
 bool may_alias(const Stencil& stencil, int a, int b) {
   for (int i = 0; i < stencil.alias_count; ++i) {
     const AliasPair& pair = stencil.may_alias[i];
@@ -237,6 +247,7 @@ __attribute__((noinline)) gt_aot_status check_pair(const Call& call, int output,
   const gt_aot_view &a = *call.arrays[output], &b = *call.arrays[other];
   const bool allowed = may_alias(call.stencil, output, other);
   if (a.device != b.device || (allowed && is_same_view(a, b))) return GT_AOT_OK;
+  if (allowed && is_same_field(a, b)) return GT_AOT_OK;
   const Overlap found = overlap(a, b);
   if (found == Overlap::no) return GT_AOT_OK;
   Message message(call);

@@ -49,9 +49,9 @@ class Binding {
 
   bool spoilt() const { return status != GT_AOT_OK; }
 
-  bool define(int size, int64_t value) {
+  bool define(int size, int64_t value, bool is_signed = false) {
     call_.sizes[size] = value;
-    return (!spoilt() && value >= 0) || refuse_size(size);
+    return (!spoilt() && (is_signed || value >= 0)) || refuse_size(size);
   }
 
   bool extent(int array, int dimension, int64_t value, const char* formula) {

@@ -1,0 +1,145 @@
+"""The frontend for `gt4py.next`: programs, and the operators that a model calls directly.
+
+GT4Py parses and types the source. Its trees are run on recipes for fields (`operators`,
+`statements`, `fields`), the recipes are laid out as loop nests (`planning`), and each nest becomes
+a map of the SDFG (`graph`, `tasklets`).
+"""
+
+from __future__ import annotations
+
+import inspect
+import sys
+from types import ModuleType
+from typing import Any
+
+from gt_aot.errors import StencilError
+from gt_aot.frontends.gt4py_next import internals, planning, regions, statements, terms
+from gt_aot.frontends.gt4py_next.arguments import Arguments
+from gt_aot.frontends.gt4py_next.fields import Table
+from gt_aot.frontends.gt4py_next.graph import Graph
+from gt_aot.frontends.gt4py_next.internals import foast, gtx, types
+from gt_aot.frontends.gt4py_next.operators import Interpreter, literal
+from gt_aot.frontends.gt4py_next.tables import Tables
+from gt_aot.frontends.program import Program
+from gt_aot.runtime.python.gt4py_source import digest
+from gt_aot.signature import Array, Dimension, Signature
+from gt_aot.stencil import Options, Stencil
+
+
+def recognise(module: str, name: str, value: object, named: bool) -> Stencil | None:
+    definition: Any = value
+    if not isinstance(
+        value, (internals.Program, internals.Operator) if named else internals.Program
+    ):
+        return None
+    function = definition.definition_stage.definition
+    home = sys.modules.get(function.__module__)
+    if not named and getattr(home, "__dict__", {}).get(function.__name__) is value:
+        module, name = function.__module__, function.__name__
+    code, doc = function.__code__, inspect.getdoc(function)
+    return Stencil(module, name, "gt4py_next", value, code.co_filename, code.co_firstlineno, doc)
+
+
+def is_helper(stencil: Stencil) -> bool:
+    return False
+
+
+def parts(value: object) -> tuple[object, ...] | None:
+    definition: Any = value
+    if isinstance(value, gtx.Dimension):
+        return (definition.value, definition.kind.value)
+    if isinstance(value, gtx.FieldOffset):
+        return (definition.value, definition.source, definition.target)
+    if not isinstance(value, (internals.Program, internals.Operator)):
+        return None
+    stage, (node, closure) = definition.definition_stage, internals.syntax_of(value)
+    captured = [each for each in sorted(closure.items()) if not isinstance(each[1], ModuleType)]
+    extras = (getattr(stage, "attributes", None), getattr(definition, "bound_args", None))
+    return (stage.definition, repr(node.type), captured, extras)
+
+
+def parse(stencil: Stencil, options: Options) -> Program:
+    internals.check_version()
+    node, closure = internals.syntax_of(stencil.definition)
+    is_program = isinstance(stencil.definition, internals.Program)
+    declared = _program_types(node) if is_program else _operator_types(node, options)
+    bound = getattr(stencil.definition, "bound_args", {})
+    arguments = Arguments(
+        [each for each in declared.items() if each[0] not in bound], options.layout
+    )
+    tables = Tables(dict(options.connectivities), arguments.names)
+    interpreter = Interpreter(tables)
+    given = {**arguments.values, **{name: literal(bound[name], declared[name]) for name in bound}}
+    if is_program:
+        body = list(statements.of_program(node, {**closure, **given}, interpreter))
+    else:
+        out = given.pop("out")
+        result = interpreter.call(stencil.definition, (), given)
+        body = [statements.assigning(result, out, None, node.location.line)]
+    for table in tables.known.values():
+        arguments.note_local(table.local)
+
+    stored = [*arguments.fields, *(table.entries for table in tables.known.values())]
+    graph = Graph(stencil.name, stencil.file, arguments, stored)
+    graph.add([nest for each in body for nest in planning.plan(each, arguments)])
+    used = sorted(tables.known.keys() & graph.arrays.values())
+    signature = Signature(
+        stencil.module,
+        stencil.name,
+        arguments.parameters,
+        keyword_only=() if is_program else ("out",),
+        tables=tuple(_describe(tables.known[name], tables) for name in used),
+        sizes=tuple(arguments.sizes.values()),
+        convention="gt4py.next",
+        source_digest=None if bound else digest(node, closure),
+    )
+    layouts = {
+        each.label: tuple(map(list(each.box).index, arguments.fastest_first(each.box)))
+        for each in stored
+    }
+    source, first = inspect.getsourcelines(stencil.definition.definition_stage.definition)
+    lines = range(first, first + len(source))
+    return Program(graph.sdfg, signature, graph.arrays, graph.values, layouts=layouts, lines=lines)
+
+
+def _program_types(node: Any) -> dict[str, Any]:
+    return {str(parameter.id): parameter.type for parameter in node.params}
+
+
+def _operator_types(node: Any, options: Options) -> dict[str, Any]:
+    declared = _program_types(node.definition)
+    for name in declared.keys() & {"out", "domain"}:
+        raise StencilError(f"its parameter `{name}` has the name of a call's keyword. Rename it")
+    declared["out"] = node.definition.type.returns
+    if not isinstance(node, foast.ScanOperator):
+        return declared
+    axis = node.axis.value
+    if not options.layout or axis.value not in options.layout:
+        raise StencilError(
+            "a scan operator does not say which dimensions its fields have. List them, with "
+            f"{axis.value}, as `layout` in an entry of `overrides` in [tool.gt-aot], or call it "
+            "from a program"
+        )
+    across = sorted(set(options.layout) - {axis.value})
+    dimensions = [*map(gtx.Dimension, across), axis]
+
+    def as_field(element: Any) -> Any:
+        if isinstance(element, types.ScalarType):
+            return types.FieldType(dims=dimensions, dtype=element)
+        return types.TupleType(types=[as_field(each) for each in element.types])
+
+    return {name: as_field(element) for name, element in list(declared.items())[1:]}
+
+
+def _describe(table: Table, tables: Tables) -> Array:
+    gathers = (each for each in tables.gathers if each.table is table)
+    valid = regions.hull(planning.reach(each.operands[0], each.source) for each in gathers)
+    start, stop = (terms.formula(end) if end else None for end in (valid.start, valid.stop))
+    return Array(
+        table.entries.label,
+        table.entries.dtype,
+        (Dimension(name=table.rows), Dimension(str(table.neighbors), table.local)),
+        kind="table",
+        skip_values=table.skip_values,
+        entry_range=(start, stop) if start and stop else None,
+    )

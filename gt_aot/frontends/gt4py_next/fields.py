@@ -1,0 +1,351 @@
+"""Fields as recipes: each kind says how to get its value at a point, and what that needs."""
+
+from __future__ import annotations
+
+import abc
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+
+from gt_aot.frontends.gt4py_next import regions, terms
+from gt_aot.frontends.gt4py_next.regions import Region, Span
+from gt_aot.frontends.gt4py_next.terms import Term
+
+Point = Mapping[str, Term]
+Place = frozenset[tuple[str, Hashable, int]]
+"""For each dimension, what a point's index is counted from, and how far."""
+
+
+class Reader(Protocol):
+    speculates: bool
+    """It also visits points that no output needs, whose table entries may be anything."""
+
+    def value(self, field: Field, point: Point) -> Term: ...
+
+
+@dataclass(frozen=True)
+class Demand:
+    """Where the outputs need a field."""
+
+    places: frozenset[Place]
+    """Those read for one point of some loop. Unless the field is stored, each costs its work."""
+    box: Mapping[str, Span]
+    conditions: tuple[Term, ...] = ()
+    """It is needed only if all these hold. They are the same at every point."""
+
+    def moved(self, dimension: str, span: Span, *steps: Callable[[Place], Place]) -> Demand:
+        places = frozenset(step(place) for place in self.places for step in steps)
+        return Demand(places, {**self.box, dimension: span}, self.conditions)
+
+
+Needs = Iterator[tuple["Field", Demand]]
+
+
+class Field(abc.ABC):
+    """Scalars are fields of no dimensions, and a local dimension is one like any other."""
+
+    dtype: str
+    dimensions: frozenset[str]
+    """Those that its value depends on, which leaves out what it is only broadcast along."""
+    operands: tuple[Field, ...] = ()
+    label = "field"
+    is_worth_storing = False
+
+    @abc.abstractmethod
+    def at(self, point: Point, reader: Reader) -> Term: ...
+
+    def needs(self, demand: Demand) -> Needs:
+        return ((operand, demand) for operand in self.operands)
+
+    def reach(self, dimension: str, of: Callable[[Field, str], Span]) -> Span:
+        """A span around all indices at which it has a value, from those `of` its operands."""
+        return regions.intersection(of(operand, dimension) for operand in self.operands)
+
+    @cached_property
+    def cost(self) -> int:
+        """Of one value, in additions, if no operand is stored."""
+        return sum(operand.cost for operand in set(self.operands))
+
+    def _built_on(self, dtype: str, *operands: Field) -> None:
+        self.dtype, self.operands = dtype, operands
+        self.dimensions = frozenset().union(*(operand.dimensions for operand in operands))
+
+
+class Uniform(Field):
+    def __init__(self, term: Term) -> None:
+        self.term, self.dtype, self.dimensions = term, term.dtype, frozenset()
+
+    def at(self, point: Point, reader: Reader) -> Term:
+        return self.term
+
+
+class Stored(Field):
+    """An argument, a table or a temporary."""
+
+    cost = terms.LOAD_COST
+
+    def __init__(self, name: str, dtype: str, box: Mapping[str, Span]) -> None:
+        self.label, self.dtype, self.box, self.dimensions = name, dtype, box, frozenset(box)
+
+    def at(self, point: Point, reader: Reader) -> Term:
+        indices = []
+        for dimension, span in self.box.items():
+            position, (start, stop) = point[dimension], span.ends
+            if _is_doubtful(position) or (reader.speculates and position.reads_data):
+                highest = terms.make("minimum", "int64", (position, terms.shift(stop, -1)))
+                position = terms.make("clamped", "int64", (highest, start))
+            indices.append(terms.subtract(position, start))
+        return terms.make("load", self.dtype, tuple(indices), self)
+
+    def reach(self, dimension: str, of: Callable[[Field, str], Span]) -> Span:
+        return self.box[dimension]
+
+
+@dataclass(frozen=True)
+class Table:
+    entries: Stored
+    rows: str
+    local: str
+    neighbors: int
+    skip_values: bool
+
+
+class Pointwise(Field):
+    is_worth_storing = True
+
+    def __init__(self, operator: str, dtype: str, *operands: Field) -> None:
+        self._built_on(dtype, *operands)
+        self._operator = operator
+        self.cost += terms.cost_of(operator)
+
+    def at(self, point: Point, reader: Reader) -> Term:
+        operands = [reader.value(operand, point) for operand in self.operands]
+        return _applied(self._operator, self.dtype, operands)
+
+
+def pointwise(operator: str, dtype: str, *operands: Field) -> Field:
+    scalars = [each.term for each in operands if isinstance(each, Uniform)]
+    if len(scalars) == len(operands):
+        return Uniform(_applied(operator, dtype, scalars))
+    if operator == "select" and isinstance(operands[0], Uniform):
+        return Chosen(operands[0].term, *operands[1:])
+    return Pointwise(operator, dtype, *operands)
+
+
+def _applied(operator: str, dtype: str, operands: list[Term]) -> Term:
+    return terms.cast(dtype, *operands) if operator == "cast" else terms.apply(operator, *operands)
+
+
+class Chosen(Field):
+    """One of two fields, by a scalar."""
+
+    is_worth_storing = True
+
+    def __init__(self, condition: Term, then: Field, otherwise: Field) -> None:
+        self._built_on(then.dtype, then, otherwise)
+        self._condition = condition
+        self.cost = max(then.cost, otherwise.cost)
+
+    def at(self, point: Point, reader: Reader) -> Term:
+        branches = (reader.value(operand, point) for operand in self.operands)
+        return terms.apply("select", self._condition, *branches)
+
+    def needs(self, demand: Demand) -> Needs:
+        conditions = (self._condition, terms.apply("not", self._condition))
+        for operand, condition in zip(self.operands, conditions, strict=True):
+            yield operand, replace(demand, conditions=(*demand.conditions, condition))
+
+    def reach(self, dimension: str, of: Callable[[Field, str], Span]) -> Span:
+        def either(then: Term | None, otherwise: Term | None) -> Term | None:
+            return then and otherwise and terms.apply("select", self._condition, then, otherwise)
+
+        then, otherwise = (of(operand, dimension) for operand in self.operands)
+        if terms.formula(self._condition) is None:
+            return regions.hull((then, otherwise))
+        return Span(either(then.start, otherwise.start), either(then.stop, otherwise.stop))
+
+
+class Concatenated(Field):
+    is_worth_storing = True
+
+    def __init__(self, region: Region, inside: Field, outside: Field) -> None:
+        self._built_on(inside.dtype, inside, outside)
+        self.dimensions |= region.dimensions
+        self._region = region
+        self._parts = ((inside, region), (outside, region.opposite()))
+        self.cost = max(inside.cost, outside.cost) + 1
+
+    def at(self, point: Point, reader: Reader) -> Term:
+        branches = (reader.value(operand, point) for operand in self.operands)
+        return terms.apply("select", self._region.holds(point), *branches)
+
+    def needs(self, demand: Demand) -> Needs:
+        for operand, region in self._parts:
+            box = {name: region.clip(name, span) for name, span in demand.box.items()}
+            yield operand, replace(demand, box=box)
+
+    def reach(self, dimension: str, of: Callable[[Field, str], Span]) -> Span:
+        return regions.hull(
+            region.clip(dimension, of(operand, dimension)) for operand, region in self._parts
+        )
+
+
+class Shifted(Field):
+    """The value at `i` along `target` is the operand's at `i + amount` along `source`."""
+
+    def __init__(self, operand: Field, source: str, target: str, amount: int) -> None:
+        self._built_on(operand.dtype, operand)
+        self.dimensions = self.dimensions - {source} | {target}
+        self._source, self._target, self._amount = source, target, amount
+
+    def at(self, point: Point, reader: Reader) -> Term:
+        position = terms.shift(point[self._target], self._amount)
+        return reader.value(self.operands[0], {**point, self._source: position})
+
+    def needs(self, demand: Demand) -> Needs:
+        def step(place: Place) -> Place:
+            return frozenset(
+                (self._source, base, far + self._amount) if name == self._target else each
+                for each in place
+                for name, base, far in (each,)
+            )
+
+        span = demand.box[self._target].shifted(self._amount)
+        yield self.operands[0], demand.moved(self._source, span, step)
+
+    def reach(self, dimension: str, of: Callable[[Field, str], Span]) -> Span:
+        if dimension == self._target:
+            return of(self.operands[0], self._source).shifted(-self._amount)
+        return of(self.operands[0], dimension)
+
+
+class Displaced(Field):
+    """`as_offset`: a shift by the values of another field."""
+
+    def __init__(self, operand: Field, dimension: str, amounts: Field) -> None:
+        self._built_on(operand.dtype, operand, amounts)
+        self._dimension = dimension
+
+    def at(self, point: Point, reader: Reader) -> Term:
+        amount = terms.index(reader.value(self.operands[1], point))
+        position = _doubtful(terms.add(point[self._dimension], amount))
+        return reader.value(self.operands[0], {**point, self._dimension: position})
+
+    def needs(self, demand: Demand) -> Needs:
+        step = _jump(self._dimension, (self.operands[1],))
+        yield self.operands[0], demand.moved(self._dimension, Span(), step)
+        yield self.operands[1], demand
+
+    def reach(self, dimension: str, of: Callable[[Field, str], Span]) -> Span:
+        own = self.operands[1:] if dimension == self._dimension else self.operands
+        return regions.intersection(of(operand, dimension) for operand in own)
+
+
+class Gathered(Field):
+    """The operand at each neighbour."""
+
+    def __init__(self, operand: Field, source: str, table: Table) -> None:
+        self._built_on(operand.dtype, operand, table.entries)
+        self.dimensions = operand.dimensions - {source} | table.entries.dimensions
+        self.source, self.table = source, table
+
+    def at(self, point: Point, reader: Reader) -> Term:
+        position = terms.index(reader.value(self.table.entries, point))
+        position = _doubtful(position) if self.table.skip_values else position
+        return reader.value(self.operands[0], {**point, self.source: position})
+
+    def needs(self, demand: Demand) -> Needs:
+        step = _jump(self.source, (self.table,), self.table.rows, self.table.local)
+        yield self.operands[0], demand.moved(self.source, Span(), step)
+
+    def reach(self, dimension: str, of: Callable[[Field, str], Span]) -> Span:
+        is_of_table = dimension in self.table.entries.dimensions
+        return of(self.operands[is_of_table], dimension)
+
+
+class Picked(Field):
+    """The operand at one index of a local dimension."""
+
+    def __init__(self, operand: Field, local: str, number: int) -> None:
+        self._built_on(operand.dtype, operand)
+        self.dimensions -= {local}
+        self._local, self._number = local, number
+
+    def at(self, point: Point, reader: Reader) -> Term:
+        return reader.value(self.operands[0], {**point, self._local: terms.constant(self._number)})
+
+    def needs(self, demand: Demand) -> Needs:
+        span = Span(terms.constant(self._number), terms.constant(self._number + 1))
+        fixed = {(self._local, None, self._number)}
+        yield self.operands[0], demand.moved(self._local, span, lambda place: place | fixed)
+
+
+def reduced(operator: str, operand: Field, table: Table) -> Field:
+    """Joins the neighbours from first to last, as GT4Py does."""
+    start = Uniform(terms.constant(_neutral(operator, operand.dtype), operand.dtype))
+    if table.skip_values:
+        is_there = pointwise(">=", "bool", table.entries, Uniform(terms.constant(0, "int32")))
+        operand = pointwise("select", operand.dtype, is_there, operand, start)
+    result: Field = start
+    for number in range(table.neighbors):
+        result = Pointwise(operator, operand.dtype, result, Picked(operand, table.local, number))
+    return result
+
+
+def _neutral(operator: str, dtype: str) -> int | float:
+    if operator == "+":
+        return 0.0 if "float" in dtype else 0
+    if "float" in dtype:
+        return float(np.finfo(dtype).min if operator == "maximum" else np.finfo(dtype).max)
+    return int(np.iinfo(dtype).min if operator == "maximum" else np.iinfo(dtype).max)
+
+
+class Scan(Field):
+    """A recurrence along `axis`. It is always stored, and read through `ScanResult`."""
+
+    cost = terms.LOAD_COST
+
+    def __init__(
+        self,
+        axis: str,
+        forward: bool,
+        start: list[Term],
+        step: Callable[[list[Term], list[Term]], list[Term]],
+        operands: list[Field],
+    ) -> None:
+        """`step` takes the state and the values of the operands, and gives the next state."""
+        self._built_on("", *operands)
+        self.dimensions |= {axis}
+        self.axis, self.forward, self.start, self.step = axis, forward, start, step
+
+    def at(self, point: Point, reader: Reader) -> Term:
+        raise AssertionError("a scan has one value for each of its results")
+
+
+class ScanResult(Field):
+    def __init__(self, scan: Scan, number: int) -> None:
+        self._built_on(scan.start[number].dtype, scan)
+        self.scan, self.number = scan, number
+
+    def at(self, point: Point, reader: Reader) -> Term:
+        raise AssertionError("the results of a scan are stored")
+
+
+def _jump(dimension: str, cause: Hashable, *consumed: str) -> Callable[[Place], Place]:
+    def step(place: Place) -> Place:
+        rest = (each for each in place if each[0] not in (dimension, *consumed))
+        return frozenset({*rest, (dimension, (cause, place), 0)})
+
+    return step
+
+
+def _doubtful(position: Term) -> Term:
+    """An index that may be a skip value, or masked by a `where`. It is kept inside its array."""
+    return terms.make("doubtful", "int64", (position,))
+
+
+def _is_doubtful(position: Term) -> bool:
+    return "doubtful" in (position.operator, *(each.operator for each in position.operands))

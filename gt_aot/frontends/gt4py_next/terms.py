@@ -1,0 +1,169 @@
+"""The value of a field at one point. Equal terms are one object, so nothing is worked out twice."""
+
+from __future__ import annotations
+
+import weakref
+from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from gt_aot.signature import Formula
+
+COMPARISONS = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
+"""Each with its opposite."""
+
+_PREDICATES = frozenset({*COMPARISONS, "isfinite", "isinf", "isnan"})
+_NARROW = frozenset({"int8", "int16", "uint8", "uint16"})
+_CHEAP = frozenset(
+    {*_PREDICATES, *"+ - * and or not negate abs cast select minimum maximum shift".split()}  # noqa: SIM905
+)
+_MODERATE = frozenset({"/", "//", "%", "sqrt", "floor", "ceil", "trunc"})
+
+LOAD_COST, LIBRARY_COST = 4, 60
+
+
+@dataclass(frozen=True, eq=False)
+class Term:
+    operator: str
+    """An operator or a function, or `constant`, `input`, `counter`, `carried`, `load`, `shift`."""
+    dtype: str
+    operands: tuple[Term, ...]
+    value: Any
+    """A constant, an input's formula, a counter's dimension, a load's array or a shift's amount."""
+    reads_data: bool
+    is_uniform: bool
+    """It follows from the scalars and shapes of a call."""
+
+
+_made: weakref.WeakValueDictionary[Hashable, Term] = weakref.WeakValueDictionary()
+
+
+def make(operator: str, dtype: str, operands: tuple[Term, ...] = (), value: Any = None) -> Term:
+    key = (operator, dtype, operands, repr(value) if operator == "constant" else value)
+    if (term := _made.get(key)) is None:
+        data = operator in ("load", "carried") or any(each.reads_data for each in operands)
+        uniform = not data and operator != "counter" and all(x.is_uniform for x in operands)
+        term = _made[key] = Term(operator, dtype, operands, value, data, uniform)
+    return term
+
+
+def constant(value: bool | int | float, dtype: str = "int64") -> Term:
+    return make("constant", dtype, value=value)
+
+
+def given(formula: str, dtype: str = "int64") -> Term:
+    return make("input", dtype, value=formula)
+
+
+def counter(dimension: str) -> Term:
+    return make("counter", "int64", value=dimension)
+
+
+def cast(dtype: str, term: Term) -> Term:
+    return term if term.dtype == dtype else make("cast", dtype, (term,))
+
+
+def apply(operator: str, *operands: Term) -> Term:
+    if operator == "select":
+        condition, then, otherwise = operands
+        if condition.operator == "constant" or then is otherwise:
+            return then if condition.value else otherwise
+        return make(operator, then.dtype, operands)
+    dtype = operands[0].dtype
+    if operator == "negate" and operands[0].operator == "constant" and dtype[0] != "u":
+        return constant(-operands[0].value, dtype)
+    if operator in _PREDICATES:
+        return make(operator, "bool", operands)
+    if dtype in _NARROW:  # C++ works these out as `int`
+        return cast(dtype, make(operator, "int32", operands))
+    return make(operator, dtype, operands)
+
+
+def cost_of(operator: str) -> int:
+    """In additions."""
+    return 1 if operator in _CHEAP else 8 if operator in _MODERATE else LIBRARY_COST
+
+
+def below(roots: Iterable[Term]) -> Iterator[Term]:
+    """The roots and all that they are made of, each once."""
+    seen, waiting = set(), list(roots)
+    while waiting:
+        if (term := waiting.pop()) not in seen:
+            seen.add(term)
+            waiting += term.operands
+            yield term
+
+
+def formula(term: Term) -> Formula | None:
+    """The term as the guards can work it out, if they can."""
+    operands = [formula(each) for each in term.operands]
+    if None in operands or not term.is_uniform or "float" in term.dtype:
+        return None
+    match term.operator:
+        case "constant":
+            return str(int(term.value))
+        case "input":
+            return str(term.value)
+        case "cast" if term.dtype == "int64":
+            return operands[0]
+        case "shift":
+            return f"({operands[0]} + {term.value})"
+        case "select":
+            return f"({operands[1]} if {operands[0]} else {operands[2]})"
+        case "negate" | "not":
+            return f"({'-' if term.operator == 'negate' else 'not '}{operands[0]})"
+        case "minimum" | "maximum":
+            return f"{term.operator[:3]}({', '.join(map(str, operands))})"
+        case infix if infix in (*COMPARISONS, "+", "-", "*", "//", "%", "and", "or"):
+            return f"({operands[0]} {infix} {operands[1]})"
+    return None
+
+
+def index(term: Term) -> Term:
+    """An integer as a position, in the form in which `shift` and `extreme` simplify it."""
+    if term.operator == "constant":
+        return constant(int(term.value))
+    if term.operator in ("+", "-") and term.operands[1].operator == "constant":
+        amount = term.operands[1].value
+        return shift(index(term.operands[0]), amount if term.operator == "+" else -amount)
+    return cast("int64", term)
+
+
+def shift(position: Term, amount: int) -> Term:
+    base, own = _split(position)
+    if base is None:
+        return constant(own + amount)
+    if base.operator in ("minimum", "maximum"):
+        return extreme(base.operator, (shift(each, own + amount) for each in base.operands))
+    return make("shift", "int64", (base,), own + amount) if own + amount else base
+
+
+def add(left: Term, right: Term) -> Term:
+    return shift(left, right.value) if right.operator == "constant" else apply("+", left, right)
+
+
+def subtract(left: Term, right: Term) -> Term:
+    (left_base, left_amount), (right_base, right_amount) = _split(left), _split(right)
+    if right_base is None or left_base is right_base:
+        rest = left_base if right_base is None else None
+    else:
+        rest = apply("-", left_base or constant(0), right_base)
+    return shift(rest or constant(0), left_amount - right_amount)
+
+
+def extreme(operator: str, positions: Iterable[Term]) -> Term:
+    """The `minimum` or the `maximum`."""
+    choose = min if operator == "minimum" else max
+    best: dict[Term | None, tuple[int, Term]] = {}
+    for position in positions:
+        for each in position.operands if position.operator == operator else (position,):
+            base, amount = _split(each)
+            best[base] = choose(best.get(base, (amount, each)), (amount, each), key=lambda x: x[0])
+    kept = tuple(each for _, each in best.values())
+    return kept[0] if len(kept) == 1 else make(operator, "int64", kept)
+
+
+def _split(position: Term) -> tuple[Term | None, int]:
+    if position.operator == "constant":
+        return None, position.value
+    return (position.operands[0], position.value) if position.operator == "shift" else (position, 0)

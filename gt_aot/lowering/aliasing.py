@@ -1,0 +1,101 @@
+"""Which output may be the same view as which input: the loops never read what they wrote of it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from gt_aot.lowering.ir import dependence, linear, values
+from gt_aot.lowering.ir.nodes import (
+    Body,
+    Buffer,
+    Function,
+    Load,
+    Loop,
+    Native,
+    Repeat,
+    Statement,
+    whole,
+)
+from gt_aot.signature import Array, Signature
+
+Pair = tuple[Buffer, Buffer]
+
+
+def pairs(signature: Signature, functions: Iterable[Function]) -> tuple[tuple[str, str], ...]:
+    """Those (output, input) that are safe in every one of the functions."""
+    if signature.convention == "dace":
+        return ()
+    fields = [each for each in signature.arrays if each.kind == "field"]
+    unsafe = {
+        (output.name, other.name)
+        for function in functions
+        for output, other in _Hazards(function).of_body(function.body)
+    }
+    return tuple(
+        (output.name, other.name)
+        for output in fields
+        for other in fields
+        if output.written and not other.written and _look_alike(output, other)
+        if (output.name, other.name) not in unsafe
+    )
+
+
+def _look_alike(one: Array, other: Array) -> bool:
+    names = ([each.name for each in array.dimensions] for array in (one, other))
+    return one.dtype == other.dtype and next(names) == next(names)
+
+
+class _Hazards:
+    """Finds each output and input where a read of the input may follow a write of that element."""
+
+    def __init__(self, function: Function) -> None:
+        self._inputs = function.inputs
+
+    def of_body(self, body: Body) -> set[Pair]:
+        found: set[Pair] = set()
+        written: set[Buffer] = set()
+        for statement in body:
+            used = _arguments(statement.accesses)
+            if used:
+                found.update((output, other) for output in written for other in used)
+                found.update(self._within(statement))
+                written.update(_arguments(statement.written))
+        return found
+
+    def _within(self, statement: Statement) -> Iterator[Pair]:
+        outputs, used = _arguments(statement.written), _arguments(statement.accesses)
+        if not outputs:
+            return
+        for body in statement.bodies:
+            yield from self.of_body(body)
+        if isinstance(statement, Loop) and dependence.is_steady(statement.count, statement):
+            inside = whole(statement.body)
+            places = {each: self._places(each, inside) for each in used}
+            for output in outputs:
+                for other in used:
+                    if len(output.shape) == len(other.shape) and not all(
+                        dependence.separates(statement.counter, a, b, inside)
+                        for a in places[output]
+                        for b in places[other]
+                    ):
+                        yield output, other
+        elif isinstance(statement, (Loop, Native, Repeat)):
+            yield from ((output, other) for output in outputs for other in used)
+
+    def _places(self, buffer: Buffer, inside: Statement) -> set[Load]:
+        """With indices that mean the same in every field."""
+        found = set()
+        for access in inside.accesses.get(buffer, ()):
+            origins = (
+                self._inputs.get(f"{buffer.name}.origin[{d}]", 0) for d in range(len(buffer.shape))
+            )
+            index = (
+                linear.add(position, origin)
+                for position, origin in zip(access.place.index, origins, strict=False)
+            )
+            found.add(values.load(buffer, index, access.place.flat))
+        return found
+
+
+def _arguments(buffers: Iterable[Buffer]) -> list[Buffer]:
+    return [each for each in buffers if each.role == "argument"]

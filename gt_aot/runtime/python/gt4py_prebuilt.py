@@ -1,0 +1,73 @@
+"""The GT4Py backend: where GT4Py asks it to compile a program, it finds the shim."""
+
+from __future__ import annotations
+
+import functools
+import importlib
+import json
+from collections.abc import Callable
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import gt4py.next as gtx
+from gt4py.next import backend, custom_layout_allocators
+from gt4py.next.otf import arguments
+
+from .gt4py_source import digest
+
+_PACKAGE = str(__package__).removesuffix(".aot._gt_aot")
+
+
+class Prebuilt(backend.Backend):  # type: ignore[misc]
+    def compile(self, program: Any, compile_time_args: Any) -> Callable[..., None]:
+        """Static arguments are passed on each call too, so the kernel picks its own variant."""
+        function, is_operator = program.definition, hasattr(program, "attributes")
+        name = f"{function.__module__}:{function.__name__}"
+        entry = _built().get(_digest_of(program, is_operator))
+        if entry is None:
+            raise RuntimeError(_why_missing(name))
+        if self.allocator.__gt_device_type__ != gtx.DeviceType.CPU and not entry["on_gpu"]:
+            raise RuntimeError(
+                f'{name} was built for the CPU only. Add "cuda" to `targets` in [tool.gt-aot], and '
+                f"build {_PACKAGE} again"
+            )
+        shim: Callable[..., None] = getattr(importlib.import_module(entry["module"]), entry["name"])
+        if not is_operator:
+            return shim
+        return lambda *given, **keywords: shim(*given[:-1], out=given[-1], **keywords)
+
+
+@functools.cache
+def backend_for(device: str) -> Prebuilt:
+    kind = gtx.DeviceType.CPU if device == "cpu" else gtx.DeviceType.CUDA
+    allocator = custom_layout_allocators.device_allocators.get(kind)
+    if allocator is None:
+        raise RuntimeError('gt4py_backend: GT4Py needs CuPy for device="cuda". Install it')
+    return Prebuilt(f"{_PACKAGE}_prebuilt_{device}", None, allocator, backend.DEFAULT_TRANSFORMS)
+
+
+@functools.cache
+def _built() -> dict[str, dict[str, Any]]:
+    entries = json.loads(Path(__file__).with_name("gt4py_next.json").read_bytes())
+    return {entry["digest"]: entry for entry in entries}
+
+
+def _digest_of(program: Any, is_operator: bool) -> str:
+    steps = backend.DEFAULT_TRANSFORMS
+    parse = steps.func_to_foast if is_operator else steps.func_to_past
+    parsed = parse(SimpleNamespace(data=program, args=arguments.CompileTimeArgs.empty())).data
+    return digest(parsed.foast_node if is_operator else parsed.past_node, parsed.closure_vars)
+
+
+def _why_missing(name: str) -> str:
+    if any(f"{entry['source']}:{entry['name']}" == name for entry in _built().values()):
+        return (
+            f"{name} is not the program that {_PACKAGE} was built from: its source, a constant or "
+            "a type differs. Run with the versions and the environment of the build (in icon4py, "
+            f"FLOAT_PRECISION), or build {_PACKAGE} again"
+        )
+    return (
+        f"{name} was not built into {_PACKAGE}, and its backend never compiles. Add it to "
+        "`stencils` in [tool.gt-aot], or run the model under `gt-aot record`, and build again"
+    )
