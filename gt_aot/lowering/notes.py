@@ -23,7 +23,8 @@ def _remains(body: Body, threaded: bool) -> Iterator[str]:
             yield _temporary(statement.buffer) + (", for each thread" if threaded else "")
         if isinstance(statement, Loop) and statement.kind == "serial":
             reason = why_serial(statement) or "it was written so, or runs a block of columns"
-            yield f"the loop over {source_lines((statement,)) or 'an unknown line'} is serial: {reason}"
+            where = source_lines((statement,))
+            yield f"{f'the loop over {where}' if where else 'a loop'} is serial: {reason}"
         inside = threaded or (isinstance(statement, Loop) and statement.kind != "serial")
         for inner in statement.bodies:
             yield from _remains(inner, inside)

@@ -203,7 +203,7 @@ def _is_whole(value: Expr) -> bool:
 
 def _comparison(name: str, left: Expr, right: Expr) -> Cases:
     above, below = sub(left, right), sub(right, left)
-    alternatives = {
+    alternatives: dict[str, list[tuple[Expr, ...]]] = {
         ">=": [(above,)],
         ">": [(sub(above, 1),)],
         "<=": [(below,)],

@@ -82,7 +82,10 @@ def mul(left: Expr | int, right: Expr | int) -> Expr:
 
 
 def product(factors: Iterable[Expr]) -> Expr:
-    return functools.reduce(mul, factors, ONE)
+    result: Expr = ONE
+    for factor in factors:
+        result = mul(result, factor)
+    return result
 
 
 def floor_div(left: Expr | int, right: Expr | int) -> Expr:

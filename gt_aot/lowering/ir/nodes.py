@@ -326,6 +326,13 @@ class Exit(Statement):
     label: Label
 
 
+@dataclass(frozen=True, eq=False)
+class Prefetch(Statement):
+    """A hint, and no access: the place may lie outside its buffer. Only the last pass makes it."""
+
+    place: Load
+
+
 @dataclass(frozen=True)
 class Binding:
     """A name that C++ code uses: a value, a reference to an element, or a pointer to one."""

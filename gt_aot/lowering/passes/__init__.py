@@ -23,6 +23,7 @@ from gt_aot.lowering.passes.remove_dead_code import remove_dead_code
 from gt_aot.lowering.passes.shrink_temporaries import shrink_temporaries
 from gt_aot.lowering.passes.sink_serial_loops import sink_serial_loops
 from gt_aot.lowering.passes.size_temporaries import place_sized_temporaries, size_temporaries
+from gt_aot.lowering.passes.tile_for_cache import tile_for_cache
 from gt_aot.lowering.passes.unroll_short_loops import unroll_short_loops
 from gt_aot.stencil import Target
 
@@ -64,10 +65,10 @@ def optimise(body: Body, target: Target) -> tuple[Body, list[str]]:
 
 def vectorise(body: Body) -> tuple[Body, list[str]]:
     """The last step on the CPU. Within a column all stays in order, so no alias is lost."""
-    blocked = block_columns(body)
-    if blocked == body:
-        return body, []
-    return localise_temporaries(remove_dead_code(blocked)), ["block columns"]
+    tiled = tile_for_cache(body)
+    blocked = block_columns(tiled)
+    changes = {"tile for cache": tiled != body, "block columns": blocked != tiled}
+    return blocked, [name for name, changed in changes.items() if changed]
 
 
 def finish(body: Body) -> Body:

@@ -19,6 +19,7 @@ from gt_aot.lowering.ir.nodes import (
     If,
     Load,
     Loop,
+    Prefetch,
     Statement,
     Var,
     walk,
@@ -27,6 +28,7 @@ from gt_aot.lowering.ir.nodes import (
 from gt_aot.lowering.ir.rewriting import (
     relocate,
     rewrite_body,
+    substitute,
     substitution,
     with_bodies,
 )
@@ -114,6 +116,19 @@ def _in_blocks(loop: Loop, most: int) -> Loop:
 
 def _side_by_side(column: Loop, start: Expr, lanes: Expr, most: int) -> Body:
     lane = Var("int64", "lane")
+    fetched: set[Buffer] = set(column.declared)
+
+    def next_block(levels: Loop) -> Iterator[Prefetch]:
+        """The CPU's own prefetcher cannot follow a walk through several short columns."""
+        ahead = linear.add(start, most, linear.mod(levels.counter, linear.integer(most)))
+        for buffer, (access, *_) in levels.accesses.items():
+            place = access.place
+            moves = {column.counter, levels.counter} <= place.variables
+            if moves and buffer not in fetched and place.loads == (place,):
+                fetched.add(buffer)
+                moved = substitute(place, {column.counter: ahead})
+                assert isinstance(moved, Load)
+                yield Prefetch(moved)
 
     def spread(body: Body) -> Iterator[Statement]:
         runs: list[list[Statement]] = [[]]
@@ -133,7 +148,11 @@ def _side_by_side(column: Loop, start: Expr, lanes: Expr, most: int) -> Body:
         for run in filter(None, runs):
             if _is_shared(run[0], column):
                 inside = with_bodies(run[0], spread)
-                yield replace(inside, kind="serial") if isinstance(inside, Loop) else inside
+                if isinstance(inside, Loop) and isinstance(run[0], Loop):
+                    is_leaf = most == _NARROW and len(run[0].counters) == 1
+                    hints = tuple(next_block(run[0])) if is_leaf else ()
+                    inside = replace(inside, kind="serial", body=(*hints, *inside.body))
+                yield inside
             else:
                 own = Var("int64", "lane")
                 rule = substitution({lane: own, column.counter: linear.add(start, own)})

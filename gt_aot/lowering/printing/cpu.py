@@ -63,11 +63,9 @@ class CpuPrinter(Printer):
             for buffer, combine in reduced.items():
                 total = self.name_of(buffer)
                 with self.host.block("for (int thread = 0; thread < team.size(); ++thread)"):
-                    part = Buffer("part", buffer.dtype)
-                    self.host.write(
-                        f"const {type_name(buffer.dtype)} {self.name_of(part)} = *{total}parts.of(thread);"
-                    )
-                    self.assign(Assign(values.load(buffer), values.load(part), combine))
+                    part = values.load(Buffer("part", buffer.dtype))
+                    self.host.write(f"const auto {self.text(part)} = *{total}parts.of(thread);")
+                    self.assign(Assign(values.load(buffer), part, combine))
 
     def _tile(self, shared: list[Loop], reduced: dict[Buffer, str]) -> None:
         for buffer, combine in reduced.items():

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 
 from gt_aot.lowering.ir import dependence, intervals, linear, values
 from gt_aot.lowering.ir.nodes import (
@@ -84,23 +84,22 @@ class CudaPrinter(Printer):
         counts = [*(each.count for each in loops), *[linear.integer(32)] * bool(row)]
         known = all(map(intervals.is_known, counts))
         is_bounded = gathered or any(buffer.shape for buffer in loop.declared)
-        with self.preparing(f"grid of {id(loop)}") if known else ExitStack():
+        with self.preparing(self.names.of(loop, "grid")) if known else nullcontext():
             extents = ", ".join(self.text(values.cast("int64", each)) for each in counts)
         self._make_grid(
             (loop,), f"Grid::{'bounded' if is_bounded else 'over'}(call, {{{extents}}})", known
         )
         copy = placement.plain_copy(loops) if loop.kind == "parallel" else None
         with ExitStack() as stack:
-            if copy and (arguments := self._copy_arguments(loops, copy)):
-                stack.enter_context(self.host.block(f"if (!call.copy({arguments}))"))
+            if copy and (copied := self._copy_arguments(loops, copy)):
+                stack.enter_context(self.host.block(f"if (!call.copy({copied}))"))
             with self._kernel((loop,)):
                 self._threads(loops, gathered, row)
         self._scattered = frozenset()
         for buffer, how in gathered.items():
             name = self.name_of(buffer)
-            self.host.write(
-                f"call.finish({self._grid}, {name}parts.of(0), {name}.of(0), gt_aot::cuda::{_JOINS[how]}{{}});"
-            )
+            arguments = [self._grid, f"{name}parts.of(0)", f"{name}.of(0)", _join(how)]
+            self.host.write_call("call.finish(", arguments, ");")
 
     def _make_grid(self, body: Body, made: str, known: bool) -> None:
         """A grid that the inputs decide is made first, so that its scratch is too."""
@@ -139,15 +138,15 @@ class CudaPrinter(Printer):
             parts = f"{self.name_of(buffer)}parts"
             self._grid_scratch(buffer, parts, f"{self._grid}.block_count()")
             self.frame.use(parts, f"{type_name(buffer.dtype)}*")
-            self.frame.write(
-                f"gt_aot::cuda::store_block_total({parts}, {self.name_of(own[buffer])}, gt_aot::cuda::{_JOINS[how]}{{}});"
-            )
+            arguments = [parts, self.name_of(own[buffer]), _join(how)]
+            self.frame.write_call("gt_aot::cuda::store_block_total(", arguments, ");")
 
     @contextmanager
     def _folded(self, loops: list[Loop]) -> Iterator[None]:
         """Several loops along the grid's z axis."""
         counts = [f"({self.text(values.cast('int64', each.count))})" for each in loops]
-        head = f"for (int64_t z = gt_aot::cuda::first_z(); z < {' * '.join(counts)}; z += gt_aot::cuda::step_z())"
+        start, step = "gt_aot::cuda::first_z()", "gt_aot::cuda::step_z()"
+        head = f"for (int64_t z = {start}; z < {' * '.join(counts)}; z += {step})"
         with self.frame.block(head), ExitStack() as stack:
             for level, loop in enumerate(loops):
                 name = stack.enter_context(self.counter(loop.counter))
@@ -165,9 +164,7 @@ class CudaPrinter(Printer):
         with self.counting(row, "threadIdx.x", self.text(row.count), "32"):
             self.body(relocate(row.body, total, lambda _: part))
         name = self.name_of(part.buffer)
-        self.frame.write(
-            f"{name} = gt_aot::cuda::warp_total({name}, gt_aot::cuda::{_JOINS[how]}{{}});"
-        )
+        self.frame.write(f"{name} = gt_aot::cuda::warp_total({name}, {_join(how)});")
         with self.frame.block("if (threadIdx.x == 0)"):
             self.body(tuple(Assign(values.load(total), part, how) if s is row else s for s in body))
 
@@ -227,7 +224,7 @@ class CudaPrinter(Printer):
     def assign(self, assign: Assign) -> None:
         if assign.combine and assign.target.buffer in self._scattered:
             place, value = self.place(assign.target), self.text(assign.value)
-            join = f"gt_aot::cuda::{_JOINS[assign.combine]}{{}}"
+            join = _join(assign.combine)
             self.frame.write(f"gt_aot::cuda::join_atomically(&{place}, {value}, {join});")
         else:
             super().assign(assign)
@@ -253,6 +250,10 @@ class CudaPrinter(Printer):
 
     def constant(self, buffer: Buffer, name: str, qualifier: str = "") -> str:
         return f"call.address_of({super().constant(buffer, name, '__device__ ')})"
+
+
+def _join(combine: str) -> str:
+    return f"gt_aot::cuda::{_JOINS[combine]}{{}}"
 
 
 def _row_reduction(outer: Loop) -> Loop | None:

@@ -102,6 +102,8 @@ def _operation(value: Op, leaves: Leaves) -> tuple[str, int]:
         )
         return f"{left} {symbol} {right}", binding
     if name in ("and", "or", "&", "|", "^") or name in values.COMPARISONS:
+        if name in ("and", "or") and all(map(_is_at_hand, arguments[1:])):
+            return f"bool({text(Op('bool', symbol[0], arguments), leaves)})", _TIGHT  # no branch
         least = _ADDED if name in values.COMPARISONS else _TIGHT
         return f" {symbol} ".join(_operand(each, leaves, least) for each in arguments), _LOOSE
     printed = [text(each, leaves) for each in arguments]

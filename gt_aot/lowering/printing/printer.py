@@ -26,6 +26,7 @@ from gt_aot.lowering.ir.nodes import (
     Load,
     Loop,
     Native,
+    Prefetch,
     Repeat,
     Statement,
     Var,
@@ -127,6 +128,8 @@ class Printer(abc.ABC):
                     self.body(inside)
             case Exit(label):
                 frame.write(f"goto {self.names.of(label, label.name)};")
+            case Prefetch(place):
+                frame.write(f"__builtin_prefetch(&{self.place(place)});")
             case Native():
                 self._native(statement)
 
@@ -212,10 +215,9 @@ class Printer(abc.ABC):
                 if binding.form == "value" or not isinstance(to, Load):
                     self.frame.write(f"{type_name(to.dtype)} bound{number} = {self.text(to)};")
                 else:
-                    plain = f"({type_name(to.dtype)}*)&{self.place(to)}"
-                    self.frame.write(
-                        f"auto{'' if binding.form == 'pointer' else '&'} bound{number} = {'' if binding.form == 'pointer' else '*'}{plain};"
-                    )
+                    pointer = f"({type_name(to.dtype)}*)&{self.place(to)}"
+                    bound = pointer if binding.form == "pointer" else f"*{pointer}"
+                    self.frame.write(f"auto&& bound{number} = {bound};")
             with self.frame.block():
                 for number, binding in enumerate(native.bindings):
                     self.frame.write(f"[[maybe_unused]] auto& {binding.name} = bound{number};")

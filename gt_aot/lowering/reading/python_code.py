@@ -142,8 +142,8 @@ def expression(node: ast.AST, names: Names) -> Expr:
         case ast.Compare(_, [ast.Is() | ast.IsNot() as operator], [ast.Constant(None)]):
             return literal(isinstance(operator, ast.IsNot))  # the guards take no None
         case ast.Compare(first, operators, others) if all(type(o) in OPERATORS for o in operators):
-            operands = [read(each) for each in (first, *others)]
-            pairs = zip(operators, operands, operands[1:], strict=False)
+            chain = [read(each) for each in (first, *others)]
+            pairs = zip(operators, chain, chain[1:], strict=False)
             return apply("and", *(apply(OPERATORS[type(o)], a, b) for o, a, b in pairs))
         case ast.IfExp(condition, then, otherwise):
             return apply("select", read(condition), read(then), read(otherwise))

@@ -83,8 +83,8 @@ class Scope:
         if name in self.sdfg.constants:
             contents = np.atleast_1d(self.sdfg.constants[name])
             buffer = constant_buffer(name, contents)
-            strides = (math.prod(contents.shape[d + 1 :]) for d in range(contents.ndim))
-            return Window.onto(buffer, buffer.shape, self.integers(strides), zeros(contents.ndim))
+            dense = (math.prod(contents.shape[d + 1 :]) for d in range(contents.ndim))
+            return Window.onto(buffer, buffer.shape, self.integers(dense), zeros(contents.ndim))
         descriptor = self.sdfg.arrays.get(name)
         if descriptor is None:
             raise StencilError(f"`{name}` is indexed, but is no array")

@@ -1,0 +1,49 @@
+"""Cuts the second loop of a nest into tiles, so that what the first loop reuses stays in cache."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from gt_aot.lowering.ir import dependence, linear
+from gt_aot.lowering.ir.nodes import Body, Loop, Statement, Var
+from gt_aot.lowering.ir.rewriting import rewrite_body, substitution, with_bodies
+
+_CACHED_ELEMENTS = 131072  # 1 MiB of doubles: about what one core of a server has to itself
+_SHORTEST_TILE = 16
+
+
+def tile_for_cache(body: Body) -> Body:
+    return tuple(_tile(body))
+
+
+def _tile(body: Body) -> Iterator[Statement]:
+    for statement in body:
+        if isinstance(statement, Loop) and statement.kind == "parallel":
+            yield _tiled(dependence.parallel_nest(statement)) or statement
+        else:
+            yield with_bodies(statement, _tile)
+
+
+def _tiled(loops: list[Loop]) -> Loop | None:
+    if len(loops) < 2 or len(loops[-1].counters) > 1:
+        return None
+    outer, second, *inner = loops
+    planes = [
+        {
+            tuple(each for each in access.place.index if outer.counter in each.variables)
+            for access in accesses
+        }
+        for accesses in outer.accesses.values()
+        if any(second.counter in access.place.variables for access in accesses)
+    ]
+    if not any(len(each) > 1 or () in each for each in planes):
+        return None
+    row = linear.extreme("max", linear.product(each.count for each in inner), 1)
+    fitting = linear.floor_div(_CACHED_ELEMENTS // sum(map(len, planes)) // 64 * 64, row)
+    length = linear.extreme("max", fitting, _SHORTEST_TILE)
+    tile, within = Var("int64", "tile"), Var("int64", second.counter.name)
+    start = linear.mul(tile, length)
+    body = rewrite_body(second.body, substitution({second.counter: linear.add(start, within)}))
+    count = linear.extreme("min", length, linear.sub(second.count, start))
+    rows = dependence.renest([outer], (Loop(within, count, body, "parallel", second.line),))
+    return Loop(tile, linear.ceil_div(second.count, length), rows, "parallel", outer.line)
