@@ -7,7 +7,7 @@ import hashlib
 import os
 from pathlib import Path
 
-_AOT_FOLDER = Path(__file__).parent.parent
+_AOT_FOLDER = Path(__file__).resolve().parent.parent  # a strict editable install links to it
 
 
 def refuse_if_stale(module: str, sources: dict[str, str], command: str) -> None:
