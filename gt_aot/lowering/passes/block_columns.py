@@ -51,6 +51,11 @@ def _block(body: Body) -> Iterator[Statement]:
             yield with_bodies(statement, _block)
 
 
+def has_contiguous_columns(loop: Loop) -> bool:
+    """Whether each iteration runs a recurrence along neighbouring elements."""
+    return _width(loop) == _NARROW
+
+
 def _width(loop: Loop) -> int | None:
     inner = list(walk(loop.body))
     leaves = [each for each in inner if isinstance(each, Loop) and len(each.counters) == 1]

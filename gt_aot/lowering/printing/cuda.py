@@ -19,6 +19,7 @@ from gt_aot.lowering.ir.nodes import (
     whole,
 )
 from gt_aot.lowering.ir.rewriting import relocate
+from gt_aot.lowering.passes.block_columns import has_contiguous_columns
 from gt_aot.lowering.passes.find_parallel_loops import reduced_buffers
 from gt_aot.lowering.printing import placement
 from gt_aot.lowering.printing.cpu import totals
@@ -83,12 +84,11 @@ class CudaPrinter(Printer):
         row = _row_reduction(loops[-1]) if loop.kind == "parallel" and len(loops) < 3 else None
         counts = [*(each.count for each in loops), *[linear.integer(32)] * bool(row)]
         known = all(map(intervals.is_known, counts))
-        is_bounded = gathered or any(buffer.shape for buffer in loop.declared)
+        kind = "bounded" if gathered or any(buffer.shape for buffer in loop.declared) else "over"
+        kind = "sparse" if not row and has_contiguous_columns(loops[-1]) else kind
         with self.preparing(self.names.of(loop, "grid")) if known else nullcontext():
             extents = ", ".join(self.text(values.cast("int64", each)) for each in counts)
-        self._make_grid(
-            (loop,), f"Grid::{'bounded' if is_bounded else 'over'}(call, {{{extents}}})", known
-        )
+        self._make_grid((loop,), f"Grid::{kind}(call, {{{extents}}})", known)
         copy = placement.plain_copy(loops) if loop.kind == "parallel" else None
         with ExitStack() as stack:
             if copy and (copied := self._copy_arguments(loops, copy)):
@@ -127,12 +127,22 @@ class CudaPrinter(Printer):
             body = relocate(body, buffer, lambda place: values.load(own[place.buffer]))
         with ExitStack() as stack:
             axes = "zy" if row else "zyx"
+            walked = None
             if len(loops) > len(axes):
                 stack.enter_context(self._folded(loops[: len(loops) - 2]))
                 loops = loops[-2:]
-            for loop, axis in zip(loops, axes[-len(loops) :], strict=True):
+            elif len(loops) > 1:
+                walked = loops[0]
+            pairs = list(zip(loops, axes[-len(loops) :], strict=True))
+            for loop, axis in reversed(pairs):
                 start, step = f"gt_aot::cuda::first_{axis}()", f"gt_aot::cuda::step_{axis}()"
-                stack.enter_context(self.counting(loop, start, self.text(loop.count), step))
+                count = self.text(loop.count)
+                if loop is not walked:
+                    stack.enter_context(self.counting(loop, start, count, step))
+                    continue
+                # Neighbouring points, in the innermost loop: they share addresses and cache lines.
+                self.frame.write(f"const gt_aot::cuda::Stretch own({start}, {step}, {count});")
+                stack.enter_context(self.counting(loop, "own.start", "own.stop"))
             self._row(body, row) if row else self.body(body)
         for buffer, how in gathered.items():
             parts = f"{self.name_of(buffer)}parts"

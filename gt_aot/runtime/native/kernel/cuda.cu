@@ -21,6 +21,8 @@ constexpr int most_devices = 64;
 // cudaMemcpy2D falls far behind a kernel on shorter rows.
 constexpr int64_t least_row_bytes = 1024;
 
+constexpr int64_t most_points_per_thread = 8;
+
 __global__ void probe() {}
 
 void check(cudaError_t error, const char* doing) {
@@ -118,18 +120,21 @@ Grid make_grid(Extents extents, int64_t most_blocks, int64_t resident_blocks) {
     counts[axis] = saturated_product(counts[axis], *extent);
   }
   Grid grid;
-  const bool has_rows = extents.size() > 1;
-  grid.threads.x = has_rows ? width_for(counts[0], 64, counts[0] > 16 ? 16 : 1) : most_threads;
+  const int outermost = min<int>(extents.size(), 3) - 1;
+  grid.threads.x = width_for(counts[0], outermost == 2 ? 64 : most_threads, counts[0] > 16 ? 16 : 1);
+  if (outermost == 0) grid.threads.x = most_threads;
   const unsigned rest = most_threads / grid.threads.x;
-  grid.threads.y = counts[2] > 1 ? width_for(counts[1], rest, 1) : rest;
+  grid.threads.y = outermost == 2 ? width_for(counts[1], rest, 1) : rest;
   grid.threads.z = min(rest / grid.threads.y, 64u);
   grid.threads.y = rest / grid.threads.z;
 
-  const int64_t wanted[3] = {divide_up(counts[0], grid.threads.x), divide_up(counts[1], grid.threads.y),
-                             divide_up(counts[2], grid.threads.z)};
+  int64_t wanted[3] = {divide_up(counts[0], grid.threads.x), divide_up(counts[1], grid.threads.y),
+                       divide_up(counts[2], grid.threads.z)};
   // With blocks to spare, each thread takes a few points, which pays for its set-up.
   const int64_t all = saturated_product(saturated_product(wanted[0], wanted[1]), wanted[2]);
-  int64_t room = min(most_blocks, max(all / 4, min(all, 8 * resident_blocks)));
+  const int64_t points = max<int64_t>(min(all / (4 * resident_blocks), most_points_per_thread), 1);
+  wanted[outermost] = divide_up(wanted[outermost], points);
+  int64_t room = most_blocks;
   unsigned* const blocks[3] = {&grid.blocks.x, &grid.blocks.y, &grid.blocks.z};
   for (axis = 0; axis < 3; ++axis) {
     const int64_t most = min<int64_t>(room, axis ? 65535 : INT32_MAX);
@@ -148,6 +153,11 @@ Grid Grid::over(const Call& call, Extents extents) {
 Grid Grid::bounded(const Call& call, Extents extents) {
   const int64_t resident = call.resident_threads() / most_threads;
   return make_grid(extents, resident, resident);
+}
+
+Grid Grid::sparse(const Call& call, Extents extents) {
+  const int64_t few = max<int64_t>(call.resident_threads() / most_threads / 8, 1);
+  return make_grid(extents, few, few);
 }
 
 Call::Call(const gt_aot_launch& launch)

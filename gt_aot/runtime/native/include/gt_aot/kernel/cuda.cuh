@@ -21,6 +21,9 @@ struct Grid {
   static Grid over(const Call& call, Extents extents);
   // No more threads than run at once, for kernels that need memory for each.
   static Grid bounded(const Call& call, Extents extents);
+  // Few threads, for kernels in which each walks through memory on its own: their lines then fit
+  // the first-level cache.
+  static Grid sparse(const Call& call, Extents extents);
   static Grid single() { return {}; }
 
   int64_t block_count() const { return int64_t(blocks.x) * blocks.y * blocks.z; }

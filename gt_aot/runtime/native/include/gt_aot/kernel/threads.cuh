@@ -21,6 +21,20 @@ GT_AOT_AXIS(z)
 
 #undef GT_AOT_AXIS
 
+// One of `parts` stretches of a loop, all about as long.
+struct Stretch {
+  __device__ Stretch(int64_t part, int64_t parts, int64_t count) {
+    const int64_t length =
+        count <= INT32_MAX && parts <= INT32_MAX  // a 64-bit division takes a hundred instructions
+            ? (unsigned(count) + unsigned(parts) - 1) / unsigned(parts)
+            : (count + parts - 1) / parts;
+    start = part * length;
+    stop = gt_aot::min(start + length, count);
+  }
+
+  int64_t start, stop;
+};
+
 __device__ inline int block_size() { return blockDim.x * blockDim.y * blockDim.z; }
 
 __device__ inline int thread_in_block() {
