@@ -114,14 +114,15 @@ def test_a_wheel_holds_nothing_of_an_earlier_build_and_equals_that_of_the_sdist(
     assert built(next((tmp_path / "dist").glob("*.whl"))) == from_tree
 
 
-def test_an_editable_install_refuses_stale_code(model, tmp_path):
+@pytest.mark.parametrize("mode", ["lenient", pytest.param("strict", marks=pytest.mark.full)])
+def test_an_editable_install_refuses_stale_code(model, tmp_path, mode):
     python = environment(tmp_path / "environment", np)
     install = (sys.executable, "-m", "pip", "install", *OFFLINE, "--prefix", python.parent.parent)
-    run(*install, "-e", model.root)
+    run(*install, "-C", f"editable_mode={mode}", "-e", model.root)
     assert run(python, "-I", "-c", CHECK).stdout == "12.0\n"
     model.edit("ops.py", "3 * u", "4 * u")
     assert f"pip install -e '{model.root}'" in run(python, "-I", "-c", CHECK, check=False).stderr
-    run(*install, "-e", model.root)
+    run(*install, "-C", f"editable_mode={mode}", "-e", model.root)
     assert run(python, "-I", "-c", CHECK).stdout == "16.0\n"
 
 
@@ -181,8 +182,9 @@ def test_a_fault_reaches_pips_user_as_a_message(model, tmp_path):
 
 
 @pytest.mark.parametrize("source", ["sdist", "git"])
-def test_gt_aot_works_outside_its_checkout(checkout, model, tmp_path, source):
+def test_gt_aot_works_outside_its_checkout(checkout, model, tmp_path, monkeypatch, source):
     """Either way it is installed from a wheel, and finds in the cache what the checkout built."""
+    monkeypatch.delenv("PYTHONPATH", raising=False)
     requirement = f"git+{checkout.as_uri()}"
     if source == "sdist":
         run(sys.executable, "-m", "build", "--no-isolation", "--sdist", "-o", tmp_path, checkout)
@@ -216,6 +218,15 @@ def test_isolated_builds_offline_from_a_folder_of_wheels(checkout, model, tmp_pa
     error = pip(*offline, python=python, check=False).stderr
     assert "it needs pytest" in error
     assert "[build-system].requires" in error
+
+
+@pytest.mark.full
+def test_a_wheel_runs_with_an_older_numpy_than_built_it(model, tmp_path):
+    oldest = "1.26" if sys.version_info < (3, 13) else "2.1"
+    python = environment(tmp_path / "environment")
+    pip("install", wheel_of(model.root, tmp_path / "wheels"), f"numpy=={oldest}.*", python=python)
+    output = run(python, "-I", "-c", CHECK + "print(np.__version__)").stdout
+    assert output.startswith(f"12.0\n{oldest}.")
 
 
 @pytest.mark.full

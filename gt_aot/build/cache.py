@@ -27,7 +27,8 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 
 DEFAULT_LIMIT = "5G"
 _FORMAT = "v1"
-_ABANDONED_AFTER_SECONDS = 3600
+ABANDONED_AFTER_SECONDS = 3600
+"""No build takes this long over a draft, so an older one is what a killed build left."""
 
 
 @dataclass(frozen=True)
@@ -129,7 +130,7 @@ class Cache:
         total = 0
         for file in sorted(self.files(), key=lambda file: -file.last_used):
             if file.path.suffix == ".draft":
-                unwanted = time.time() - file.last_used > _ABANDONED_AFTER_SECONDS
+                unwanted = time.time() - file.last_used > ABANDONED_AFTER_SECONDS
             else:
                 total += file.size
                 unwanted = total > limit

@@ -38,7 +38,7 @@ async def describe(
             doc=found.stencil.doc,
             file=_portable(Path(found.stencil.file), project),
             line=found.stencil.line,
-            sources=_watched(found, project, destination.folder) if command else (),
+            sources=_watched(found, project, destination.folder.resolve()) if command else (),
         )
         for found in stencils
     ]

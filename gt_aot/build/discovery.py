@@ -18,7 +18,7 @@ from gt_aot.build.fingerprint import Fingerprint
 from gt_aot.build.importing import Importer
 from gt_aot.build.project import Project
 from gt_aot.errors import BuildError, StencilError
-from gt_aot.settings import FpMode, Settings, matches
+from gt_aot.settings import RECORDED_FILE, FpMode, Settings, matches
 from gt_aot.stencil import Options, Stencil
 
 log = logging.getLogger(__name__)
@@ -46,6 +46,8 @@ def discover(project: Project, importer: Importer) -> list[Found]:
     settings = project.settings
     pyproject = project.root / "pyproject.toml"
     configuration = {pyproject: digest.of_file(pyproject) or ""}
+    if recorded := digest.of_file(project.root / RECORDED_FILE):
+        configuration[project.root / RECORDED_FILE] = recorded
     _check_count(sum(_count_variants(values) for _, values in settings.variants))
     frontends.suspend_jit()
     _import_package(settings.package, importer)

@@ -38,3 +38,4 @@ class History:
     def save(self) -> None:
         if (after := {**self._before, **self._now}) != self._before:
             self._cache.put("history", self._key, Entry(json.dumps(after).encode()))
+            self._before = after

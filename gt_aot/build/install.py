@@ -6,15 +6,18 @@ replaced and never overwritten, since a running process may have it mapped.
 
 from __future__ import annotations
 
+import contextlib
 import errno
 import os
 import shutil
+import time
 import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from gt_aot import emit
+from gt_aot.build.cache import ABANDONED_AFTER_SECONDS
 from gt_aot.errors import BuildError
 
 Files = Mapping[str, bytes]
@@ -45,6 +48,7 @@ class InPackage:
                 )
 
     def install(self, package: str, files: Files) -> None:
+        _remove_abandoned_drafts(self.package_folder)
         if self.rebuild_command:
             files = {**files, ".gitignore": b"*\n"}
         present = _contents(self.folder)
@@ -98,6 +102,13 @@ class InPrefix:
 
 
 Destination = InPackage | InPrefix
+
+
+def _remove_abandoned_drafts(folder: Path) -> None:
+    for draft in folder.glob(f".aot-{'[0-9a-f]' * 32}"):
+        with contextlib.suppress(FileNotFoundError):
+            if time.time() - draft.stat().st_mtime > ABANDONED_AFTER_SECONDS:
+                shutil.rmtree(draft, ignore_errors=True)
 
 
 def _swap(draft: Path, folder: Path) -> None:

@@ -13,6 +13,7 @@ def of(found: Found, lowered: Lowered) -> str:
     signature = lowered.signature
     sections = {
         "parameters": [f"{each.name}: {_type(each)}" for each in signature.parameters],
+        "externals": [" = ".join(each) for each in getattr(signature.gtscript, "externals", ())],
         "tables": [f"{each.name}: {_type(each)}" for each in signature.tables],
         "sizes": [
             f"{size.name} = {size.formula or 'a keyword argument'}" for size in signature.sizes

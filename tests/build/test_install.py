@@ -64,6 +64,15 @@ def test_a_full_disk_leaves_the_old_install_whole(installed, tmp_path, monkeypat
     assert contents(tmp_path) == before
 
 
+def test_what_a_killed_build_left_is_cleared_away(tmp_path):
+    abandoned, in_use = (tmp_path / f".aot-{digit * 32}" for digit in "01")
+    abandoned.mkdir()
+    in_use.mkdir()
+    os.utime(abandoned, (0, 0))
+    InPackage(tmp_path).install("m", FIRST)
+    assert list(tmp_path.glob(".aot-*")) == [in_use]
+
+
 @pytest.mark.parametrize("name", ["aot/mine.py", "aot.py"])
 def test_the_users_own_aot_module_is_never_replaced(tmp_path, name):
     (tmp_path / name).parent.mkdir(exist_ok=True)
