@@ -17,7 +17,7 @@ from dace.frontend.python.common import DaceSyntaxError
 from dace.frontend.python.parser import DaceProgram
 
 from gt_aot.errors import StencilError
-from gt_aot.frontends import dace_arithmetic, dace_parameters, dace_signature
+from gt_aot.frontends import dace_arithmetic, dace_numpy, dace_parameters, dace_signature
 from gt_aot.frontends.program import Program
 from gt_aot.stencil import Options, Stencil
 
@@ -88,7 +88,11 @@ def _to_sdfg(stencil: Stencil, parameters: list[dace_parameters.Declared]) -> da
     positional = [each.descriptor for each in parameters if each.positional_only]
     keywords = {each.name: each.descriptor for each in parameters if not each.positional_only}
     try:
-        with dace.config.set_temporary("progress", value=False), dace_arithmetic.as_in_python():
+        with (
+            dace.config.set_temporary("progress", value=False),
+            dace_arithmetic.as_in_python(),
+            dace_numpy.as_in_numpy(),
+        ):
             return stencil.definition.to_sdfg(*positional, simplify=False, **keywords)
     except DaceSyntaxError as error:
         file = getattr(error.visitor, "filename", None)

@@ -144,7 +144,8 @@ def _result(sdfg: dace.SDFG, name: str, public: str, known: set[str]) -> Result:
             "Give it a shape made of symbols, or write to an argument"
         )
     array = _array(public, descriptor, len(descriptor.shape) - 1)
-    return Result(array, scalar=tuple(descriptor.shape) == (1,) and _holds_scalar(sdfg, name))
+    is_single = tuple(descriptor.shape) == (1,)
+    return Result(array, _is_scalar(descriptor) or (is_single and _holds_scalar(sdfg, name)))
 
 
 def _holds_scalar(sdfg: dace.SDFG, name: str) -> bool:

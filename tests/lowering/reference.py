@@ -10,6 +10,8 @@ def random_arguments(program, sizes, rng):
     """Arrays are slices of larger ones, unless they must be contiguous."""
     arguments = {}
     for name, kind in program.f.__annotations__.items():
+        if name == "return":
+            continue
         if isinstance(kind, dace.typeclass):
             arguments[name] = _random(kind.type, (), rng)[()] if name != "steps" else 3
             continue

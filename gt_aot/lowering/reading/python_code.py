@@ -149,6 +149,8 @@ def expression(node: ast.AST, names: Names) -> Expr:
             return apply("select", read(condition), read(then), read(otherwise))
         case ast.Call(ast.Attribute(value, "real" | "imag" as part), [], []):
             return apply(part, read(value))
+        case ast.Call(ast.Call(ast.Name("decltype"), [like]), [value]):
+            return cast(read(like).dtype, read(value))
         case ast.Call(function, arguments, []):
             return call(ast.unparse(function), [read(each) for each in arguments])
     raise StencilError(f"`{ast.unparse(node)}` cannot be compiled")

@@ -95,7 +95,8 @@ def edges_by_condition(u: float64[N], out: float64[N]):
         elif i == N - 1:
             out[i] = 0.0
         else:
-            out[i] = u[i + 1] + u[max(i - 2, 0)]
+            behind = max(i - 2, 0)
+            out[i] = u[i + 1] + u[behind]
 
 
 @dace.program
@@ -136,6 +137,27 @@ def scatter_sum(where: int32[N, M], counts: int64[5], sums: float64[5], u: float
 @dace.program
 def reductions(u: float64[N, M, K]):
     return np.sum(u), np.max(u, axis=2), np.sum(u, axis=0), np.min(u * u), np.mean(u, axis=1)
+
+
+@dace.program
+def searches(u: float64[N, M], highest: int64[N], lowest: int64[M]):
+    highest[:] = np.argmax(np.floor(u * 2.0), axis=1)
+    lowest[:] = np.argmin(u, axis=0)
+    return np.any(u > 0.9), np.all(u > -0.9, axis=0), np.max(u - np.inf)
+
+
+@dace.program
+def largest_in_map(u: float64[N, M], dx: float64) -> float64:
+    largest = 0.0
+    for i, j in dace.map[0:N, 0:M]:
+        largest = max(largest, abs(u[i, j]))
+    return largest / dx
+
+
+@dace.program
+def made_arrays(u: float64[N], v: float64[M]):
+    u[u < 0.0] = math.sqrt(N)
+    return u + np.linspace(0.0, 1.0, N) + np.arange(N), np.concatenate((u, v)), np.add.outer(u, v)
 
 
 @dace.program
