@@ -34,9 +34,8 @@ def _reduce_from_identity(
     start = options.get("identity")
     if join == "lambda x, y: x and y":
         options["identity"] = 1
-    elif dtype in (dace.float32, dace.float64) and start is not None:
-        if start in (dace.dtypes.min_value(dtype), dace.dtypes.max_value(dtype)):
-            options["identity"] = math.copysign(math.inf, start)
+    elif dtype in (dace.float32, dace.float64) and abs(start or 0) == dace.dtypes.max_value(dtype):
+        options["identity"] = math.copysign(math.inf, start or 0)
     return _reduce(visitor, sdfg, state, join, array, *more, **options)
 
 
