@@ -90,16 +90,20 @@ class Bounds:
         buffer = place.buffer
         extents = (linear.product(buffer.shape),) if place.flat else buffer.shape
         for dimension, (position, extent) in enumerate(zip(place.index, extents, strict=True)):
+            is_argument = buffer.role == "argument"
+            blame = (
+                (buffer.name, None if place.flat else dimension) if is_argument else (None, None)
+            )
             if position.loads or buffer.dynamic:
                 self.trusted[buffer.name] = None
+                if self._halos_must_fit and not buffer.dynamic:  # no index fits an empty array
+                    for case in (each for each in cases if each.exact):
+                        self._check(case, linear.mul(extent, -1), *blame)
                 continue
-            blame = (buffer.name, None if place.flat else dimension)
-            for case in cases:
-                for breach in (linear.sub(-1, position), linear.sub(position, extent)):
-                    if not self._check(
-                        case, breach, *(blame if buffer.role == "argument" else (None, None))
-                    ):
-                        self.trusted[buffer.name] = None
+            breaches = (linear.sub(-1, position), linear.sub(position, extent))
+            for case, breach in itertools.product(cases, breaches):
+                if not self._check(case, breach, *blame):
+                    self.trusted[buffer.name] = None
 
     def _check(
         self, case: System, breach: Expr, argument: str | None, dimension: int | None

@@ -34,6 +34,7 @@ CALLS = {
         for n, m, start, stop in itertools.product((0, 3, 5), (0, 2, 4), range(-1, 5), range(-1, 6))
     ],
     "every_other": [({"N": n, "M": m}, (n,), (m,), []) for n in range(18) for m in range(10)],
+    "counting_down": [({"N": n, "M": m}, (n,), (m,), []) for n in range(9) for m in SMALL],
     "stepped": [
         ({"N": n, "M": m}, (n,), (m,), [step])
         for n, m, step in itertools.product(SMALL, range(4), range(-1, 4))
@@ -70,6 +71,11 @@ def test_a_column_needs_a_level(model, target):
     solve = model.shims("constructs").solve_levels_last
     with pytest.raises(ValueError, match=r"solve_levels_last.*K >= 1"):
         target.call(solve, np.ones((3, 3, 0)), np.ones((3, 3, 0)))
+
+
+def test_no_index_fits_an_empty_array(model, target):
+    with pytest.raises(ValueError, match=r"look_up.*'u'"):
+        target.call(model.shims("corners").look_up, np.ones(0), np.zeros(1, int), np.ones(1))
 
 
 def test_a_reshaped_argument_must_be_contiguous(model, target):

@@ -12,6 +12,7 @@ from functools import partial
 from gt_aot.lowering.ir.nodes import Body
 from gt_aot.lowering.passes.accumulate_locally import accumulate_locally
 from gt_aot.lowering.passes.block_columns import block_columns
+from gt_aot.lowering.passes.count_while_loops import count_while_loops
 from gt_aot.lowering.passes.find_parallel_loops import check_maps, find_parallel_loops
 from gt_aot.lowering.passes.fold_scalars import fold_scalars
 from gt_aot.lowering.passes.fuse_loops import fuse_loops
@@ -35,7 +36,9 @@ _MOST_ROUNDS = 8
 def normalise(body: Body) -> Body:
     """Brings indices, conditions and shapes into the open. The guards are worked out from this."""
     body = size_temporaries(tidy(place_sized_temporaries(body)))
-    return check_maps(tidy(localise_temporaries(body)))
+    body = check_maps(tidy(localise_temporaries(body)))
+    counted = count_while_loops(body)
+    return body if counted == body else check_maps(localise_temporaries(tidy(counted)))
 
 
 def optimise(body: Body, target: Target) -> tuple[Body, list[str]]:

@@ -11,6 +11,7 @@ from dace.sdfg import state as blocks
 
 from gt_aot.errors import StencilError
 from gt_aot.lowering.ir import linear, values
+from gt_aot.lowering.ir.counting import counted
 from gt_aot.lowering.ir.nodes import (
     Assign,
     Block,
@@ -22,12 +23,8 @@ from gt_aot.lowering.ir.nodes import (
     If,
     Label,
     Load,
-    Loop,
-    Op,
     Repeat,
     Statement,
-    Var,
-    whole,
 )
 from gt_aot.lowering.reading import python_code
 from gt_aot.lowering.reading.dataflow import StateReader, map_homes
@@ -162,48 +159,8 @@ class _Reader:
             return (*start, Block(done, (Repeat((inside, *end)),)))
         places = (place_of(node) for node, _ in region.all_nodes_recursive())
         line = next(filter(None, (self._scope.context.line_within(*p) for p in places)), None)
-        counted = _counted(condition, update, inside, line)
-        return (*start, Block(done, counted or (Repeat((leave, inside, *update)),)))
-
-
-def _counted(condition: Expr, update: Body, inside: Block, line: int | None) -> Body | None:
-    """The loop with a count known at its start, if it steps a variable towards a fixed limit."""
-    match update, condition:
-        case (Assign(variable, advanced),), Op(name="<" | "<=" | ">" | ">=" as name):
-            left, right = condition.arguments
-        case _:
-            return None
-    if not (variable.buffer.is_scalar and all(map(linear.is_integer, (variable, left, right)))):
-        return None
-    room = linear.sub(right, left) if "<" in name else linear.sub(left, right)
-    room = linear.sub(room, "=" not in name)
-    step, direction = linear.sub(advanced, variable), -linear.split(room)[0].get(variable, 0)
-    limit = linear.add(room, linear.mul(variable, direction))
-    changing = whole((inside, *update)).written
-    if (
-        abs(direction) != 1
-        or variable.buffer in inside.written
-        or any(load.buffer in changing for load in (*limit.loads, *step.loads))
-        or (linear.constant(step) or direction) * direction <= 0
-        or step == linear.ZERO
-    ):
-        return None
-    first, total = (values.load(Buffer(each, "int64")) for each in ("first", "count"))
-    counter = Var("int64", variable.buffer.name)
-
-    def advance(steps: Expr) -> Statement:
-        position = linear.add(first, linear.mul(steps, step))
-        return Assign(variable, values.cast(variable.dtype, position))
-
-    count = linear.add(linear.floor_div(room, linear.mul(step, direction)), 1)
-    return (
-        Declare(first.buffer),
-        Declare(total.buffer),
-        Assign(first, values.cast("int64", variable)),
-        Assign(total, values.cast("int64", count)),
-        Loop(counter, total, (advance(counter), inside), line=line),
-        advance(linear.extreme("max", total, 0)),
-    )
+        loop = counted(condition, update, inside, line)
+        return (*start, Block(done, loop or (Repeat((leave, inside, *update)),)))
 
 
 def _assignments_in(code: Any) -> Iterator[tuple[str, ast.expr]]:

@@ -31,6 +31,14 @@ def stepped(u: float64[N], out: float64[M], step: int32):
 
 
 @dace.program
+def counting_down(u: float64[N], out: float64[M]):
+    k = M - 1
+    while k >= 1:
+        out[k] = u[k - 1] + u[k + 1]
+        k -= 2
+
+
+@dace.program
 def lower_triangle(u: float64[N, M], out: float64[K]):
     for i in range(K):
         for j in range(i):
