@@ -84,6 +84,11 @@ def _parser() -> argparse.ArgumentParser:
 
     add_folder(command("doctor", _doctor, "check the tools, the cache and the project"))
 
+    record = command("record", _record, "run a GT4Py model, and note the programs that it uses")
+    purpose = "the folder that holds pyproject.toml (default: this one)"
+    record.add_argument("--project", default=Path(), type=Path, metavar="DIR", help=purpose)
+    record.add_argument("command", nargs="+", metavar="COMMAND", help="as in: -- python run.py")
+
     cache = command("cache", _cache, "show or shrink the build cache")
     cache.add_argument("action", choices=["info", "prune"])
     cache.add_argument("--size", help="prune to this size, as in 500M or 0 (default: the limit)")
@@ -179,6 +184,12 @@ def _doctor(chosen: argparse.Namespace) -> int:
     for finding in findings:
         print(f"{'ok  ' if finding.is_fine else 'FAIL'}  {finding.subject:13}{finding.text}")
     return int(not all(finding.is_fine for finding in findings))
+
+
+def _record(chosen: argparse.Namespace) -> int:
+    from gt_aot.build import recording
+
+    return recording.record(chosen.project, chosen.command)
 
 
 def _cache(chosen: argparse.Namespace) -> None:

@@ -23,6 +23,8 @@ if sys.version_info >= (3, 11):
 else:
     import tomli as tomllib
 
+RECORDED_FILE = "gt-aot.recorded.toml"
+
 FpMode = Literal["strict", "contract", "fast"]
 
 _NAME = r"[A-Za-z_\u0080-\uffff][A-Za-z0-9_\u0080-\uffff]*"
@@ -277,7 +279,38 @@ def load(path: Path, environment: Mapping[str, str] = os.environ, name: str = ""
                 f"{path}: the project's name does not give an import package."
                 " Set `package` in [tool.gt-aot]."
             )
-    return Settings(**values)
+    return _with_recorded(Settings(**values), read_recorded(path.with_name(RECORDED_FILE)))
+
+
+def read_recorded(path: Path) -> dict[str, Any]:
+    """What `gt-aot record` wrote: some of the keys of [tool.gt-aot], or none."""
+    keys = {key: FORMS[key] for key in ("stencils", "connectivities", "variants", "overrides")}
+    try:
+        return dict(
+            forms.record(dict, (), **keys).read(read_pyproject(path) if path.exists() else {})
+        )
+    except Misfit as misfit:
+        raise BuildError(f"{path}: {'.'.join(misfit.keys)}: {misfit}") from None
+
+
+def _with_recorded(own: Settings, recorded: Mapping[str, Any]) -> Settings:
+    names = [
+        name
+        for name in recorded.get("stencils", ())
+        if not any(matches(pattern, name) for pattern in own.exclude)
+    ]
+    if not names:
+        return own
+    variants = (each for each in recorded.get("variants", ()) if each[0] in names)
+    return dataclasses.replace(
+        own,
+        stencils=tuple(dict.fromkeys((*(own.stencils or (own.package,)), *names))),
+        connectivities=tuple(
+            dict((*recorded.get("connectivities", ()), *own.connectivities)).items()
+        ),
+        variants=tuple(dict((*variants, *own.variants)).items()),
+        overrides=(*(x for x in recorded.get("overrides", ()) if x.match in names), *own.overrides),
+    )
 
 
 def _line_of(keys: tuple[str, ...], path: Path) -> str:

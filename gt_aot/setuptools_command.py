@@ -12,6 +12,7 @@ from setuptools.errors import ExecError
 from gt_aot import messages
 from gt_aot.build.project import Project
 from gt_aot.errors import BuildError
+from gt_aot.settings import RECORDED_FILE
 
 
 class BuildStencils(Command):  # type: ignore[misc]
@@ -34,7 +35,7 @@ class BuildStencils(Command):  # type: ignore[misc]
             raise ExecError(f"gt-aot: {error}") from None
 
     def get_source_files(self) -> list[str]:
-        return []
+        return [RECORDED_FILE] if Path(RECORDED_FILE).exists() else []
 
     def get_outputs(self) -> list[str]:
         return list(self._installed)

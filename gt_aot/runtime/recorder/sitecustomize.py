@@ -1,0 +1,131 @@
+"""Notes what a process uses of `gt4py.next`. `gt-aot record` puts this folder on PYTHONPATH.
+
+Each fact is one line of JSON, written at once, so a run that is killed still counts.
+"""
+
+from __future__ import annotations
+
+import functools
+import importlib.machinery
+import importlib.util
+import json
+import os
+import sys
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+_WATCHED = "gt4py.next.ffront.decorator"
+_noted: set[str] = set()
+
+
+def _note(**fact: object) -> None:
+    line = json.dumps(fact) + "\n"
+    if line not in _noted:
+        _noted.add(line)
+        name = f"{os.uname().nodename}-{os.getpid()}"
+        with Path(os.environ["GT_AOT_RECORDING"], name).open("a") as file:
+            file.write(line)
+
+
+def _name_of(function: Any) -> str | None:
+    """As a build can import it."""
+    names = vars(sys.modules[function.__module__]) if function.__module__ in sys.modules else {}
+    for name in (function.__name__, *names):
+        stage = getattr(names.get(name), "__dict__", {}).get("definition_stage")
+        if getattr(stage, "definition", None) is function and function.__module__ != "__main__":
+            return f"{function.__module__}:{name}"
+    _note(unreachable=f"{function.__module__}:{function.__qualname__}")
+    return None
+
+
+def _note_use(entry: Any, keywords: Mapping[str, Any]) -> str | None:
+    providers = keywords.get("offset_provider") or {}
+    for provider in providers if isinstance(providers, list) else [providers]:
+        for key, table in provider.items():
+            kind = table.__gt_type__() if hasattr(table, "__gt_type__") else table
+            if hasattr(kind, "max_neighbors"):
+                skips = kind.skip_value is not None
+                _note(table=key, neighbors=int(kind.max_neighbors), skip_values=skips)
+    if name := _name_of(entry.definition_stage.definition):
+        _note(stencil=name)
+    return name
+
+
+def _note_switches(name: str | None, choices: Mapping[str, Any]) -> None:
+    """Only truth values become variants. Grid bounds and other numbers stay run-time values."""
+    for parameter, values in choices.items():
+        for value in values if name and isinstance(values, list) else ():
+            if type(value).__name__ in ("bool", "bool_"):
+                _note(variant=name, parameter=parameter, value=bool(value))
+
+
+def _watch(decorator: ModuleType) -> None:
+    def before(kind: type, method: str, observe: Callable[..., object]) -> None:
+        original = getattr(kind, method)
+
+        @functools.wraps(original)
+        def watched(self: Any, *arguments: Any, **keywords: Any) -> Any:
+            observe(self, *arguments, **keywords)
+            return original(self, *arguments, **keywords)
+
+        setattr(kind, method, watched)
+
+    def called(entry: Any, /, *arguments: Any, **keywords: Any) -> None:
+        if "out" not in keywords and isinstance(entry, decorator.FieldOperator):
+            return
+        if decorator.next_embedded.context.within_valid_context():
+            return  # by a program that runs in Python
+        name = _note_use(entry, keywords)
+        names = entry.definition_stage.definition.__code__.co_varnames
+        given = {**dict(zip(names, arguments, strict=False)), **keywords}
+        static = entry.compilation_options.static_params or ()
+        _note_switches(name, {each: [given.get(each)] for each in static})
+        if name and getattr(entry.definition_stage, "attributes", None):
+            out = keywords["out"]
+            while isinstance(out, tuple):
+                out = out[0]
+            _note(scan=name, layout=[each.value for each in out.domain.dims])
+
+    def compiled(entry: Any, /, offset_provider: Any = None, **static: Any) -> None:
+        provider = offset_provider or entry.compilation_options.connectivities
+        _note_switches(_note_use(entry, {"offset_provider": provider}), static)
+
+    def set_up(program: Any, /, *arguments: Any, **keywords: Any) -> None:
+        # Run in Python, a model compiles nothing. With a backend it will ask for all it sets up.
+        _note_use(program, {})
+
+    for kind in (decorator.Program, decorator.FieldOperator):
+        before(kind, "__call__", called)
+        before(kind, "compile", compiled)
+    before(decorator.Program, "with_backend", set_up)
+
+
+class _Finder:
+    """Waits for the model to import GT4Py, which reads its configuration then."""
+
+    def find_spec(self, name: str, path: Any, target: Any = None) -> Any:
+        spec = importlib.machinery.PathFinder.find_spec(name, path) if name == _WATCHED else None
+        if spec is not None:
+            loader: Any = spec.loader
+            execute = loader.exec_module
+
+            def execute_and_watch(module: ModuleType) -> None:
+                execute(module)
+                _watch(module)
+
+            loader.exec_module = execute_and_watch
+        return spec
+
+
+def _run_the_hidden_sitecustomize() -> None:
+    others = [each for each in sys.path if Path(each) != Path(__file__).parent]
+    spec = importlib.machinery.PathFinder.find_spec("sitecustomize", others)
+    if spec and spec.loader:
+        spec.loader.exec_module(importlib.util.module_from_spec(spec))
+
+
+if "GT_AOT_RECORDING" in os.environ:
+    sys.meta_path.insert(0, _Finder())
+_run_the_hidden_sitecustomize()
