@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import itertools
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
 
 import dace
 from dace.sdfg.state import ConditionalBlock, ControlFlowRegion
@@ -12,7 +14,7 @@ from dace.sdfg.state import ConditionalBlock, ControlFlowRegion
 from gt_aot.frontends.gt4py_next import tasklets, terms
 from gt_aot.frontends.gt4py_next.arguments import Arguments
 from gt_aot.frontends.gt4py_next.fields import Stored
-from gt_aot.frontends.gt4py_next.planning import Nest
+from gt_aot.frontends.gt4py_next.planning import Choice, Nest
 from gt_aot.frontends.gt4py_next.terms import Term
 from gt_aot.signature import Formula
 
@@ -28,30 +30,40 @@ class Graph:
         self._symbols: dict[Formula, str] = {}
         self._numbers = itertools.count(1)
 
-    def add(self, nests: Sequence[Nest]) -> None:
-        last = self.sdfg.add_state("start", is_start_block=True)
-        for conditions, run in itertools.groupby(nests, lambda nest: nest.conditions):
-            if conditions:
-                block = ConditionalBlock(self._fresh("if_needed"))
-                self.sdfg.add_node(block)
-                region = ControlFlowRegion(self._fresh("needed"), sdfg=self.sdfg)
-                test = " and ".join(tasklets.expression(x, self._symbol) for x in conditions)
-                block.add_branch(dace.properties.CodeBlock(test), region)
-                self.sdfg.add_edge(last, block, dace.InterstateEdge())
-                self._chain(region, region.add_state("start", is_start_block=True), run)
-                last = block
-            else:
-                last = self._chain(self.sdfg, last, run)
+    def add(self, steps: Iterable[Nest | Choice]) -> None:
+        self._chain(self.sdfg, steps)
 
-    def _chain(
-        self, region: ControlFlowRegion, last: dace.SDFGState, nests: Iterable[Nest]
-    ) -> dace.SDFGState:
-        for nest in nests:
-            state = region.add_state(self._fresh("nest"))
-            region.add_edge(last, state, dace.InterstateEdge())
-            self._fill(state, nest)
-            last = state
-        return last
+    def _chain(self, region: ControlFlowRegion, steps: Iterable[Nest | Choice]) -> None:
+        last = region.add_state("start", is_start_block=True)
+        for block in self._blocks(region, steps):
+            region.add_edge(last, block, dace.InterstateEdge())
+            last = block
+
+    def _blocks(self, region: ControlFlowRegion, steps: Iterable[Nest | Choice]) -> Iterator[Any]:
+        for conditions, run in itertools.groupby(steps, lambda x: getattr(x, "conditions", ())):
+            if conditions:
+                nests = [replace(each, conditions=()) for each in run if isinstance(each, Nest)]
+                yield self._branch(region, conditions, nests)
+                continue
+            for step in run:
+                if isinstance(step, Choice):
+                    yield self._branch(region, [step.condition], step.then, step.otherwise)
+                else:
+                    state = region.add_state(self._fresh("nest"))
+                    self._fill(state, step)
+                    yield state
+
+    def _branch(
+        self, region: ControlFlowRegion, conditions: Sequence[Term], *sides: Sequence[Nest]
+    ) -> ConditionalBlock:
+        block = ConditionalBlock(self._fresh("choice"))
+        region.add_node(block)
+        test = " and ".join(tasklets.expression(each, self._symbol) for each in conditions)
+        for code, nests in zip((dace.properties.CodeBlock(test), None), sides, strict=False):
+            side = ControlFlowRegion(self._fresh("side"), sdfg=self.sdfg)
+            block.add_branch(code, side)
+            self._chain(side, nests)
+        return block
 
     def _fill(self, state: dace.SDFGState, nest: Nest) -> None:
         dimensions = self._arguments.fastest_first(nest.box)[::-1]

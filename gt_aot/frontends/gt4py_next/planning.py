@@ -50,17 +50,52 @@ class Nest:
         return [term for term in terms.below(roots) if term.operator == "load"]
 
 
+@dataclass(frozen=True)
+class Choice:
+    condition: Term
+    then: Sequence[Nest]
+    otherwise: Sequence[Nest]
+
+
 @functools.lru_cache(maxsize=1 << 16)
 def reach(field: Field, dimension: str) -> Span:
     return field.reach(dimension, reach) if dimension in field.dimensions else Span()
 
 
-def plan(statement: Statement, arguments: Arguments) -> list[Nest]:
+def plan(statement: Statement, arguments: Arguments) -> Sequence[Nest | Choice]:
+    """Outputs with no `domain` each have their own. As a rule those agree, and share one nest."""
+    outputs = statement.outputs
+    if any(each.box is not each.target.box for each in outputs):
+        return _nests(statement, arguments)
+    first: dict[frozenset[str], Box] = {}
+    alike = [replace(x, box=first.setdefault(x.target.dimensions, x.box)) for x in outputs]
+    agreements = [
+        terms.apply("==", *ends)
+        for own, shared in zip(outputs, alike, strict=True)
+        for name in own.box
+        for ends in zip(own.box[name].ends, shared.box[name].ends, strict=True)
+        if ends[0] is not ends[1]
+    ]
+    if not agreements:
+        return _nests(statement, arguments)
+    agree = functools.reduce(functools.partial(terms.apply, "and"), agreements)
+    flag = terms.apply("select", agree, terms.constant(1), terms.constant(0))
+    return [
+        Choice(
+            terms.apply(">", arguments.settled(flag, "outputs_agree"), terms.constant(0)),
+            _nests(replace(statement, outputs=tuple(alike)), arguments),
+            _nests(statement, arguments, stores_last=True),
+        )
+    ]
+
+
+def _nests(statement: Statement, arguments: Arguments, stores_last: bool = False) -> list[Nest]:
+    """With `stores_last`, all inputs are read first, so that any of them may be an output too."""
     groups: dict[tuple[tuple[str, Span], ...], list[Output]] = {}
     for output in statement.outputs:
         groups.setdefault(tuple(output.box.items()), []).append(output)
     kept = _choose_stored(list(groups.values()), arguments)
-    builder = _Builder(statement.line)
+    builder = _Builder(statement.line, stores_last)
     for field, (demand, speculates) in reversed(kept.items()):
         builder.store(field, demand, speculates)
     return builder.finish(list(groups.values()))
@@ -164,8 +199,8 @@ class _Reader:
 
 
 class _Builder:
-    def __init__(self, line: int) -> None:
-        self._line = line
+    def __init__(self, line: int, stores_last: bool) -> None:
+        self._line, self._stores_last = line, stores_last
         self._stored: dict[tuple[Field, int], Stored] = {}
         self._nests: list[Nest] = []
 
@@ -207,7 +242,8 @@ class _Builder:
             stores = []
             for place, value in nest.stores:
                 target = place.value
-                if target in later or any(x.value is target and x is not place for x in nest.loads):
+                elsewhere = any(x.value is target and x is not place for x in nest.loads)
+                if elsewhere or target in later or (later and self._stores_last):
                     detour = Stored(f"new_{target.label}", target.dtype, nest.box)
                     waiting = detour.at(_point(nest.box), _Reader({}, False))
                     copies.append(Nest(nest.box, ((place, waiting),), nest.line))

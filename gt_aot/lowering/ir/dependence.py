@@ -30,6 +30,9 @@ def commute(first: Statement, second: Statement) -> bool:
     """Whether the two give the same in either order."""
     if first.exits or second.exits:
         return False
+    for one, other in ((first, second), (second, first)):
+        if any(x.may_alias for x in one.written) and any(x.may_alias for x in other.accesses):
+            return False
     return not (
         _changed(first) & second.accesses.keys() or _changed(second) & first.accesses.keys()
     )

@@ -31,6 +31,8 @@ class Buffer:
     """Its layout is relied on, by a reshape or by C++ code, so no pass may change it."""
     dynamic: bool = False
     """Its shape is known only while the stencil runs, and stands in its `Declare`."""
+    may_alias: bool = False
+    """An argument that callers count on passing twice, as an input and as an output."""
     contents: NDArray[Any] | None = None
     serial: int = field(default_factory=lambda: next(_serials))
 

@@ -66,6 +66,9 @@ def _without(buffer: Buffer, body: Body, cases: Cases, budget: int) -> Body | No
     needed = {buffer, *(steps.accesses.keys() - steps.declared)}
     if any(needed & each.written or dependence.has_native_code(each) for each in later):
         return None
+    passed = (written for each in later[:-1] for written in each.written)
+    if any(each.may_alias for each in needed) and any(each.may_alias for each in passed):
+        return None
     repeats = sum(_evaluations(buffer, each) for each in later) - 1
     price = cost.of_body(recipe.steps)
     if price > cost.LOAD and repeats * price > budget:

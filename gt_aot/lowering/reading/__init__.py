@@ -79,4 +79,5 @@ def _argument(array: Array, program: Program, inputs: _Inputs) -> Buffer:
         for number, dimension in enumerate(array.dimensions)
     )
     order = program.layouts.get(array.name, tuple(reversed(range(len(shape)))))
-    return Buffer(array.name, array.dtype, shape, order, "argument")
+    may_alias = array.kind == "field" and program.signature.convention == "gt4py.next"
+    return Buffer(array.name, array.dtype, shape, order, "argument", may_alias=may_alias)

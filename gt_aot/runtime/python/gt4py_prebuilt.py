@@ -5,6 +5,8 @@ from __future__ import annotations
 import functools
 import importlib
 import json
+import re
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from types import SimpleNamespace
@@ -44,7 +46,10 @@ def backend_for(device: str) -> Prebuilt:
     allocator = custom_layout_allocators.device_allocators.get(kind)
     if allocator is None:
         raise RuntimeError('gt4py_backend: GT4Py needs CuPy for device="cuda". Install it')
-    return Prebuilt(f"{_PACKAGE}_prebuilt_{device}", None, allocator, backend.DEFAULT_TRANSFORMS)
+    name = f"{_PACKAGE}_prebuilt_{device}"
+    # GT4Py would warn that this backend compiles without its worker processes.
+    warnings.filterwarnings("ignore", re.escape(f"Compiling '{name}' in the calling thread"))
+    return Prebuilt(name, None, allocator, backend.DEFAULT_TRANSFORMS)
 
 
 @functools.cache

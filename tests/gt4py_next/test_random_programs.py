@@ -1,0 +1,67 @@
+"""A call gives NumPy's result or, with too few levels, a ValueError. It never reads beyond them."""
+
+from types import SimpleNamespace
+
+import gt4py.next as gtx
+import numpy as np
+import pytest
+
+from tests import targets
+from tests.gt4py_next import random_programs
+from tests.gt4py_next.conftest import CONNECTIVITIES, SOURCES
+from tests.gt4py_next.random_programs import HALO, RandomProgram
+
+CELLS, EDGES, LEVELS = 7, 11, 5
+
+
+def cut(array, dimension, above, below, xp):
+    """A field with so many levels of halo, and NaN in the memory around it."""
+    kept = slice(HALO - above, HALO + LEVELS + below)
+    memory = np.full_like(array, np.nan, order="F")
+    memory[:, kept] = array[:, kept]
+    ranges = {dimension: len(array), gtx.Dimension("K"): (-above, LEVELS + below)}
+    return SimpleNamespace(ndarray=xp.asarray(memory)[:, kept], domain=gtx.domain(ranges))
+
+
+def check(shims, seed, target, provider):
+    program, generator = RandomProgram(seed), np.random.default_rng(seed)
+    entries = {name: table.asnumpy() for name, table in provider.items()}
+    places = [gtx.Dimension(name) for name in ("Cell", "Cell", "Edge", "Cell")]
+    for trial in range(40):
+        whole = [generator.random((n, LEVELS + 2 * HALO)) for n in (CELLS, CELLS, EDGES, CELLS)]
+        halos = np.full((4, 2), HALO) if trial < 10 else generator.integers(0, 3, (4, 2))
+        fields = [cut(*each, *halo, target.xp) for *each, halo in zip(whole, places, halos)]  # noqa: B905
+        level, flag = int(generator.integers(-1, LEVELS + 1)), bool(generator.integers(2))
+        start, top, bottom = generator.integers([0, 0, 1], [3, 3, LEVELS + 1]).tolist()
+        a, b, e, out = whole
+        first, second = program.evaluate(a=a, b=b, e=e, level=level, flag=flag, **entries)
+        arguments = (*fields[:3], level, flag, fields[3], start, CELLS, top, bottom)
+        try:
+            getattr(shims, program.name)(*arguments, offset_provider=provider)
+        except ValueError as error:
+            assert trial >= 10 and "too small" in str(error), f"{error}\n{program.source()}"
+        else:
+            one, two = (np.s_[start:, HALO + top + x : HALO + bottom] for x in (0, program.gap))
+            out[one], b[two] = first[one].copy(), second[two].copy()
+        for field, expected, (above, below) in zip(fields, whole, halos, strict=True):
+            np.testing.assert_allclose(
+                target.to_host(field.ndarray),
+                expected[:, HALO - above : HALO + LEVELS + below],
+                atol=1e-13,
+                err_msg=program.source(),
+            )
+
+
+@pytest.mark.parametrize("seed", random_programs.QUICK_SEEDS)
+def test_a_random_program(model, target, tables, seed):
+    check(model.shims("generated"), seed, target, tables(CELLS, EDGES))
+
+
+@pytest.mark.full
+def test_many_more(new_model, target, tables):
+    seeds = range(100, 220)
+    modules = {"mesh.py": SOURCES["mesh.py"], "generated.py": random_programs.module(seeds)}
+    model = new_model(modules, targets.settings(connectivities=CONNECTIVITIES))
+    model.build()
+    for seed in seeds:
+        check(model.shims("generated"), seed, target, tables(CELLS, EDGES))
