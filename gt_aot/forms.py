@@ -69,7 +69,7 @@ def list_of(item: Form, *, may_be_empty: bool = False) -> Form:
         items = [item.read(each) for each in (value if isinstance(value, list) else [value])]
         if not items and not may_be_empty:
             raise Misfit("the list is empty. Add an entry, or remove the key for its default.")
-        return tuple(each for index, each in enumerate(items) if each not in items[:index])
+        return tuple({repr(each): each for each in items}.values())  # 2 and 2.0 both stay
 
     def from_text(words: str) -> list[str]:
         return re.findall(r"[^,;\s]+", words)

@@ -16,7 +16,7 @@ from gt_aot import forms
 from gt_aot.errors import BuildError
 from gt_aot.forms import Form, Misfit
 from gt_aot.signature import Value
-from gt_aot.stencil import Connectivity, Target
+from gt_aot.stencil import Connectivity, Externals, Target
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -205,6 +205,15 @@ class Settings:
             "none",
         ),
     )
+    externals: tuple[tuple[str, tuple[Externals, ...]], ...] = field(
+        default=(),
+        metadata=_key(
+            forms.table_of(forms.list_of(forms.table_of(forms.SCALAR))),
+            "Sets of externals to build a GTScript stencil for, where not every combination is"
+            ' wanted: `"mymodel.air:flux" = [{ order = 2, limited = true }]`.',
+            "none",
+        ),
+    )
 
     def for_stencil(self, qualified_name: str) -> Settings:
         """These settings with the overrides that match applied."""
@@ -284,7 +293,10 @@ def load(path: Path, environment: Mapping[str, str] = os.environ, name: str = ""
 
 def read_recorded(path: Path) -> dict[str, Any]:
     """What `gt-aot record` wrote: some of the keys of [tool.gt-aot], or none."""
-    keys = {key: FORMS[key] for key in ("stencils", "connectivities", "variants", "overrides")}
+    keys = {
+        key: FORMS[key]
+        for key in ("stencils", "connectivities", "variants", "externals", "overrides")
+    }
     try:
         return dict(
             forms.record(dict, (), **keys).read(read_pyproject(path) if path.exists() else {})
@@ -302,8 +314,10 @@ def _with_recorded(own: Settings, recorded: Mapping[str, Any]) -> Settings:
     if not names:
         return own
     variants = (each for each in recorded.get("variants", ()) if each[0] in names)
+    externals = (each for each in recorded.get("externals", ()) if each[0] in names)
     return dataclasses.replace(
         own,
+        externals=tuple(dict((*externals, *own.externals)).items()),
         stencils=tuple(dict.fromkeys((*(own.stencils or (own.package,)), *names))),
         connectivities=tuple(
             dict((*recorded.get("connectivities", ()), *own.connectivities)).items()

@@ -10,6 +10,9 @@ from gt_aot.signature import Signature, Value
 
 Target = Literal["cpu", "cuda"]
 
+Externals = tuple[tuple[str, Value | str], ...]
+"""One set for a GTScript stencil. What is no plain number is spelt as text."""
+
 
 @dataclass(frozen=True)
 class Stencil:
@@ -46,6 +49,7 @@ class Options:
     gt4py_options: Callable[[str, str], Any] | None = None
     connectivities: tuple[tuple[str, Connectivity], ...] = ()
     variants: tuple[tuple[str, tuple[Value | str, ...]], ...] = ()
+    externals: tuple[Externals, ...] = ()
 
 
 @dataclass(frozen=True)

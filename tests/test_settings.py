@@ -31,6 +31,7 @@ overrides = [
 ]
 connectivities = { E2C = { neighbors = 2 }, V2E = { neighbors = 6, skip-values = true } }
 variants = { "a.b:flux" = { limited = [true, false] } }
+externals = { "a.b:damp" = [{ order = 2, start = "I[0]" }, { order = 2.0, start = "I[0]" }] }
 """
 
 
@@ -65,6 +66,7 @@ def test_every_key(load):
         overrides=(Override("a.b:*", ("cpu",), "fast"), Override("*:exact", fp_mode="strict")),
         connectivities=(("E2C", Connectivity(2)), ("V2E", Connectivity(6, skip_values=True))),
         variants=(("a.b:flux", (("limited", (True, False)),)),),
+        externals=(("a.b:damp", tuple((("order", n), ("start", "I[0]")) for n in (2, 2.0))),),
     )
 
 

@@ -38,7 +38,7 @@ def record(root: Path, command: Sequence[str]) -> int:
             for name in sorted({each["unreachable"] for each in facts if "unreachable" in each}):
                 log.warning("%s is left out. Define it at the top of an importable module.", name)
             if not any("stencil" in each for each in facts):
-                log.warning("the run used no gt4py.next program, so %s is as it was.", path)
+                log.warning("the run used nothing of GT4Py, so %s is as it was.", path)
                 return status
             with _alone_in(root):
                 merged = _Record(settings.read_recorded(path), facts)
@@ -77,12 +77,18 @@ class _Record:
             name: {parameter: set(values) for parameter, values in choices}
             for name, choices in earlier.get("variants", ())
         }
+        self._externals: dict[str, set[str]] = {
+            name: {_inline_table(dict(each)) for each in sets}
+            for name, sets in earlier.get("externals", ())
+        }
         for fact in facts:
             self._add(fact)
 
     def _add(self, fact: dict[str, Any]) -> None:
         if "stencil" in fact:
             self.stencils.add(fact["stencil"])
+            if values := fact.get("externals"):
+                self._externals.setdefault(fact["stencil"], set()).add(_inline_table(values))
         elif "scan" in fact:
             self._scans[fact["scan"]] = Override(fact["scan"], layout=tuple(fact["layout"]))
         elif "variant" in fact:
@@ -106,6 +112,9 @@ class _Record:
         for name, table in sorted(self.tables.items()):
             entries = f"neighbors = {table.neighbors}, skip-values = {_toml(table.skip_values)}"
             lines.append(f"{_toml(name)} = {{ {entries} }}")
+        lines += ["", "[externals]"] * bool(self._externals)
+        for name, sets in sorted(self._externals.items()):
+            lines += [f"{_toml(name)} = [", *(f"  {each}," for each in sorted(sets)), "]"]
         for name, choices in sorted(self._variants.items()):
             lines += ["", f"[variants.{_toml(name)}]"]
             lines += [f"{_toml(key)} = {_toml(sorted(choices[key]))}" for key in sorted(choices)]
@@ -113,6 +122,10 @@ class _Record:
             lines += ["", "[[overrides]]", f"match = {_toml(name)}"]
             lines += [f"layout = {_toml(scan.layout)}"] if scan.layout else []
         return "\n".join(lines) + "\n"
+
+
+def _inline_table(values: dict[str, object]) -> str:
+    return f"{{ {', '.join(f'{_toml(key)} = {_toml(values[key])}' for key in sorted(values))} }}"
 
 
 def _toml(value: object) -> str:

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterator
 from typing import Protocol, cast
 
+from gt_aot.errors import BuildError
 from gt_aot.frontends.after_import import after_import
 from gt_aot.frontends.program import Program
 from gt_aot.stencil import Options, Stencil
@@ -50,6 +51,11 @@ def parse(stencil: Stencil, options: Options) -> Program:
 def specialise(stencil: Stencil, options: Options) -> list[tuple[Stencil, Options]]:
     """One stencil for each variant that has to be parsed apart, as those of externals have."""
     own = getattr(_load(stencil.frontend), "specialise", None)
+    if options.externals and not own:
+        raise BuildError(
+            f"`externals` in [tool.gt-aot] names {stencil.qualified_name}, which is no GTScript "
+            "stencil. Use `variants` for it."
+        )
     return own(stencil, options) if own else [(stencil, options)]
 
 

@@ -138,6 +138,15 @@ def test_fields_are_guarded_as_any_array_is(shims):
         shims.smooth(q, q, origin=(1, 0, 0))
 
 
+def test_an_output_may_be_an_input_that_is_read_only_where_it_is_written(model, target):
+    q = random(4, 4, 3)
+    expected = np.minimum(2 * q, 1)
+    target.call(model.shims("calls").flux_limited_true_order_1, q, q, 1.0)
+    np.testing.assert_array_equal(q, expected)
+    with pytest.raises(ValueError, match="unless they are one and the same view"):
+        model.shims("calls").flux_limited_true_order_1(q, q, 1.0, origin={"q": (1, 0, 0)})
+
+
 def test_data_dimensions_are_checked(model):
     matrix, vector, out = random(3, 2, 2, 2, 3), random(3, 2, 2, 3), random(2, 2, 2, 2)
     stencil = model.shims("language").data_dimensions

@@ -148,6 +148,6 @@ def test_pyproject_wins_over_the_record(new_model):
 def test_a_run_that_uses_no_program_writes_no_record(new_model):
     model = new_model({})
     done = model.command("record", "--", sys.executable, "-c", "pass")
-    assert "the run used no gt4py.next program" in done.stderr
+    assert "the run used nothing of GT4Py" in done.stderr
     assert not list(model.root.glob("*gt-aot*"))
     assert "cannot run no-such-tool" in model.command("record", "no-such-tool", check=False).stderr

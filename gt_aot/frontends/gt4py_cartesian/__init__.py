@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import dataclasses
 import inspect
+import itertools
 from types import FunctionType
 
 from gt_aot.frontends.gt4py_cartesian import externals, interface
@@ -52,10 +53,15 @@ def specialise(stencil: Stencil, options: Options) -> list[tuple[Stencil, Option
     scalars = inspect.signature(definition.function).parameters
     own = tuple(each for each in options.variants if each[0] in scalars)
     choices = {name: values for name, values in options.variants if name not in scalars}
-    options = dataclasses.replace(options, variants=own)
+    combinations = itertools.product(*choices.values()) if choices else ()
+    sets = [
+        *(dict(zip(choices, x, strict=True)) for x in combinations),
+        *map(dict, options.externals),
+    ]
+    options = dataclasses.replace(options, variants=own, externals=())
     return [
         (dataclasses.replace(stencil, name=name, definition=each), options)
-        for name, each in externals.builds(stencil, choices).items()
+        for name, each in externals.builds(stencil, sets).items()
     ]
 
 

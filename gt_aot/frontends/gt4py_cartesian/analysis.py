@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 from dataclasses import dataclass
 from typing import Any
 
@@ -104,10 +103,8 @@ def _field_types_in_scope(definition: Definition) -> dict[str, Any]:
 
 
 def _line_of(error: Exception, definition: Definition) -> int | None:
-    """GT4Py counts from the `def`, in whichever function the fault lies."""
+    """GT4Py does not say in which function the fault lies."""
     place = getattr(error, "loc", None)
     if place is None or not place.line or definition.survey.function_count > 1:
         return None
-    lines, first = inspect.getsourcelines(definition.function)
-    start = next(n for n, line in enumerate(lines) if line.lstrip().startswith("def "))
-    return int(first + start + place.line - 1)
+    return int(definition.lines.start + place.line - 1)

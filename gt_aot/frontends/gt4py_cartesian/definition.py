@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import copy
+import inspect
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from types import CellType, FunctionType, SimpleNamespace
 from typing import Any
@@ -33,8 +33,14 @@ class Definition:
         cls, function: FunctionType, externals: Mapping[str, Any] | None = None, **more: Any
     ) -> Definition:
         """GT4Py reads constants at once, and we much later. The model may change them meanwhile."""
-        given = {name: _copied(value) for name, value in (externals or {}).items()}
-        return cls(_with_present_constants(function), given, **more)
+        return cls(_with_present_constants(function), externals or {}, **more).with_externals({})
+
+    def with_externals(self, changes: Mapping[str, Any], **more: Any) -> Definition:
+        """A key may name an attribute, as `config.order` does."""
+        chains = (tuple(name.split(".")) for name in self.survey.externals if "." in name)
+        values = {chain: gtscript_source.follow(self.externals, chain) for chain in chains}
+        values.update({tuple(name.split(".")): value for name, value in changes.items()})
+        return replace(self, externals={**self.externals, **namespaces(values)}, **more)
 
     @cached_property
     def survey(self) -> Survey:
@@ -43,6 +49,13 @@ class Definition:
     @property
     def missing_externals(self) -> list[str]:
         return [name for name, value in self.survey.externals.items() if value == MISSING]
+
+    @cached_property
+    def lines(self) -> range:
+        """Of its file, from the `def` on. GT4Py counts lines from there."""
+        text, first = inspect.getsourcelines(self.function)
+        start = next(n for n, line in enumerate(text) if line.lstrip().startswith("def "))
+        return range(first + start, first + len(text))
 
     def parts(self) -> tuple[object, ...]:
         enums = getattr(gtscript_frontend, "_ENUM_REGISTER", {})
@@ -88,9 +101,3 @@ def _with_present_constants(function: FunctionType) -> FunctionType:
     }
     known = {chain: x for chain, x in values.items() if chain[0] not in unsure | libraries}
     return copy_of(function, {**scope, **namespaces(known)})
-
-
-def _copied(value: Any) -> Any:
-    """An object of settings keeps the attributes that it has now."""
-    is_plain = hasattr(value, "__dict__") and not callable(value) and not hasattr(value, "__spec__")
-    return copy.copy(value) if is_plain else value

@@ -1,10 +1,8 @@
-"""Turns the externals that `variants` lists into one build each."""
+"""Turns the externals that the settings list into one build each."""
 
 from __future__ import annotations
 
-import dataclasses
 import hashlib
-import itertools
 import pkgutil
 import re
 from collections.abc import Mapping, Sequence
@@ -15,8 +13,7 @@ from gt4py.cartesian import gtscript
 
 from gt_aot import forms
 from gt_aot.errors import BuildError
-from gt_aot.frontends.gt4py_cartesian.definition import Definition, namespaces
-from gt_aot.runtime.python.gtscript_source import follow
+from gt_aot.frontends.gt4py_cartesian.definition import Definition
 from gt_aot.stencil import Stencil
 
 _LONGEST_SUFFIX = 32
@@ -24,30 +21,20 @@ _AXIS_INDEX = re.compile(r"([IJK])\[(-?\d+)\]([-+]\d+)?")
 _NUMPY_NUMBER = re.compile(r"(bool|int8|int16|int32|int64|float32|float64)\((.+)\)")
 
 
-def builds(stencil: Stencil, choices: Mapping[str, Sequence[object]]) -> dict[str, Definition]:
+def builds(stencil: Stencil, sets: Sequence[Mapping[str, object]]) -> dict[str, Definition]:
     """By the name of the shim. The decorator's own externals keep the stencil's name."""
     base: Definition = stencil.definition
-    if not choices:
+    if not sets:
         return {stencil.name: base}
-    values = [[_value(stencil, name, each) for each in choices[name]] for name in choices]
-    listed = [dict(zip(choices, each, strict=True)) for each in itertools.product(*values)]
-    variants = [(each, _with(stencil, each)) for each in listed]
-    _refuse_unread(stencil, choices, [variant for _, variant in variants])
+    listed = [{name: _value(stencil, name, text) for name, text in each.items()} for each in sets]
+    variants = [(each, base.with_externals(each, variant_of=stencil.name)) for each in listed]
+    _refuse_unread(stencil, sorted(set().union(*sets)), [variant for _, variant in variants])
     found = {} if base.missing_externals else {stencil.name: base}
     for given, variant in variants:
         if all(variant.survey != each.survey for each in found.values()):
             spelt = {name: x for name, x in variant.survey.externals.items() if name in given}
             found[f"{stencil.name}_{_suffix(spelt)}"] = variant
     return {stencil.name: found.popitem()[1]} if len(found) == 1 else found
-
-
-def _with(stencil: Stencil, given: Mapping[str, Any]) -> Definition:
-    base: Definition = stencil.definition
-    chains = (tuple(name.split(".")) for name in base.survey.externals if "." in name)
-    values = {chain: follow(base.externals, chain) for chain in chains}
-    values.update({tuple(name.split(".")): value for name, value in given.items()})
-    externals = {**base.externals, **namespaces(values)}
-    return dataclasses.replace(base, externals=externals, variant_of=stencil.name)
 
 
 def _value(stencil: Stencil, name: str, text: object) -> Any:
@@ -59,6 +46,8 @@ def _value(stencil: Stencil, name: str, text: object) -> Any:
     try:
         if text in constants:
             return constants[text]
+        if text in ("inf", "-inf", "nan"):
+            return float(text)
         if found := _AXIS_INDEX.fullmatch(text):
             return gtscript.AxisIndex(found[1], int(found[2]), int(found[3] or 0))
         if found := _NUMPY_NUMBER.fullmatch(text):
@@ -69,19 +58,19 @@ def _value(stencil: Stencil, name: str, text: object) -> Any:
     except (ValueError, OverflowError, ImportError, AttributeError) as error:
         cause = f" ({error})"
     raise BuildError(
-        f"`variants` gives the external `{name}` of {stencil.qualified_name} the value {text!r}"
+        f"[tool.gt-aot] gives the external `{name}` of {stencil.qualified_name} the value {text!r}"
         f'{cause}. Write a number, a boolean, "None", an index such as "I[0] + 2", a typed number '
         'such as "float32(0.1)", or a GTScript function as "module:name".'
     )
 
 
-def _refuse_unread(stencil: Stencil, names: Mapping[str, Any], variants: list[Definition]) -> None:
+def _refuse_unread(stencil: Stencil, names: list[str], variants: list[Definition]) -> None:
     read = sorted({name for each in variants for name in each.survey.externals})
     for name in names:
         if name not in read:
             cure = forms.suggestion(name, read) or f" It reads: {', '.join(read) or 'none'}."
             raise BuildError(
-                f"`variants` fixes `{name}`, which is no parameter or external of "
+                f"[tool.gt-aot] fixes `{name}`, which is no parameter or external of "
                 f"{stencil.qualified_name}.{cure}"
             )
 

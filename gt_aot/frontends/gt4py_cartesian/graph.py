@@ -10,19 +10,20 @@ import dace
 from dace.sdfg.state import LoopRegion
 from gt4py.cartesian.gtc.common import LoopOrder
 
-from gt_aot.frontends.gt4py_cartesian.stages import AXES, Plan, Stage, Sweep, Temporary
+from gt_aot.frontends.gt4py_cartesian.analysis import Analysis
+from gt_aot.frontends.gt4py_cartesian.stages import AXES, Stage, Sweep, Temporary
 from gt_aot.frontends.gt4py_cartesian.tasklet import POINT, Storage, Tasklet, position, readable
 
 
 def add_computations(
     sdfg: dace.SDFG,
-    plan: Plan,
+    analysis: Analysis,
     arguments: Mapping[str, Storage],
     domain: Mapping[str, str],
     layout: Sequence[str],
 ) -> None:
     """`sdfg` holds the arguments already. `layout` has the axes, fastest first."""
-    storage = dict(arguments)
+    plan, definition, storage = analysis.plan, analysis.definition, dict(arguments)
     for number, (name, temporary) in enumerate(plan.temporaries.items()):
         container = f"__{readable(name)}{number}"
         storage[name] = _add_temporary(sdfg, container, temporary, domain, layout)
@@ -33,6 +34,8 @@ def add_computations(
         region = sdfg if sweep.is_parallel else _loop(sweep, f"sweep_{number}", first, end)
         if region is not sdfg:
             sdfg.add_node(region)
+        line = definition.lines.start + sweep.line - 1
+        place = dace.dtypes.DebugInfo(line, filename=definition.function.__code__.co_filename)
         states = []
         for index, stage in enumerate(sweep.stages):
             states.append(region.add_state(f"stage_{number}_{index}"))
@@ -40,6 +43,8 @@ def add_computations(
             ranges.update(_plane(stage, domain))
             outer_first = {POINT[axis]: ranges[axis] for axis in layout[::-1] if axis in ranges}
             _add_map(sdfg, states[-1], outer_first, Tasklet(stage, storage, domain))
+            for node in states[-1].nodes():
+                node.debuginfo = place
         if region is sdfg:
             blocks += states
         else:

@@ -65,8 +65,10 @@ def program(stencil: Stencil, analysis: Analysis, options: Options) -> Program:
         storage[name] = Storage(container, dict(zip(info.axes, starts, strict=True)), levels)
         arrays[container] = name
         layouts[name] = graph.dimension_order(info.axes, len(dimensions), layout)
-    graph.add_computations(sdfg, analysis.plan, storage, domain, layout)
-    return Program(sdfg, signature, arrays, values, layouts=layouts)
+    graph.add_computations(sdfg, analysis, storage, domain, layout)
+    return Program(
+        sdfg, signature, arrays, values, layouts=layouts, lines=analysis.definition.lines
+    )
 
 
 def _signature(stencil: Stencil, analysis: Analysis) -> Signature:

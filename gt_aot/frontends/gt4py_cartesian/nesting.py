@@ -59,7 +59,7 @@ def nested_sdfg(analysis: Analysis, given: Mapping[str, Any]) -> dace.SDFG:
         if str(symbol) not in sdfg.symbols:
             sdfg.add_symbol(str(symbol), getattr(symbol, "dtype", dace.int64))
     sizes = {axis: f"({dace.symbolic.symstr(size)})" for axis, size in domain.items()}
-    graph.add_computations(sdfg, analysis.plan, storage, sizes, AXES[::-1])
+    graph.add_computations(sdfg, analysis, storage, sizes, AXES[::-1])
     return sdfg
 
 

@@ -43,6 +43,8 @@ class Sweep:
     order: common.LoopOrder
     start: common.AxisBound
     end: common.AxisBound
+    line: int
+    """Counted from the `def`."""
     stages: list[Stage] = field(default_factory=list)
 
     @property
@@ -68,9 +70,8 @@ def plan(stencil: Node, extents: Mapping[int, Any], levels: Mapping[str, Reach])
     sweeps: list[Sweep] = []
     for loop in stencil.vertical_loops:
         for section in loop.sections:
-            sweep = Sweep(
-                loop.loop_order, *map(_fixed, (section.interval.start, section.interval.end))
-            )
+            start, end = _fixed(section.interval.start), _fixed(section.interval.end)
+            sweep = Sweep(loop.loop_order, start, end, section.loc.line if section.loc else 1)
             if not (sweeps and _continues(sweeps[-1], sweep)):
                 sweeps.append(sweep)
             for execution in section.horizontal_executions:

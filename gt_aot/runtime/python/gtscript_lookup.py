@@ -33,7 +33,7 @@ def gt4py_stencil(
     if not built:
         raise LookupError(
             f"{name} was not built into {_PACKAGE}. Add it to `stencils` in [tool.gt-aot], or "
-            "run the model under `gt-aot record`, and build again"
+            "run the model on a backend of GT4Py's under `gt-aot record`, and build again"
         )
     fitting = [each for each in built if _given(each, externals) == each["externals"]]
     if not fitting:
@@ -73,5 +73,6 @@ def _unbuilt_externals(name: str, built: list[Any], externals: Mapping[str, Any]
     return (
         f"{name} was not built with {listed(min(map(differing, built), key=len))}. It was built "
         f"with: {'; '.join(listed(each['externals']) for each in built)}. Add the value to "
-        "`variants` in [tool.gt-aot], or run the model under `gt-aot record`, and build again"
+        "`variants` in [tool.gt-aot], or run the model on a backend of GT4Py's under "
+        "`gt-aot record`, and build again"
     )

@@ -1,4 +1,4 @@
-"""Notes what a process uses of `gt4py.next`. `gt-aot record` puts this folder on PYTHONPATH.
+"""Notes what a process uses of GT4Py. `gt-aot record` puts this folder on PYTHONPATH.
 
 Each fact is one line of JSON, written at once, so a run that is killed still counts.
 """
@@ -16,7 +16,6 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-_WATCHED = "gt4py.next.ffront.decorator"
 _noted: set[str] = set()
 
 
@@ -102,18 +101,53 @@ def _watch(decorator: ModuleType) -> None:
     before(decorator.Program, "with_backend", set_up)
 
 
+def _watch_gtscript(stencil_builder: ModuleType) -> None:
+    """Both of GT4Py's decorators, and so every stencil factory, pass through `with_externals`."""
+    path = Path(__file__).parent.parent / "python" / "gtscript_source.py"
+    spec: Any = importlib.util.spec_from_file_location("_gt_aot_gtscript_source", path)
+    source = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(source)
+    original = stencil_builder.StencilBuilder.with_externals
+
+    def with_externals(builder: Any, externals: Mapping[str, Any]) -> Any:
+        function = builder._definition
+        name = f"{function.__module__}:{function.__qualname__}"
+        if function.__module__ == "__main__" or not function.__qualname__.isidentifier():
+            _note(unreachable=name)
+        elif source.MISSING not in (used := source.survey(function, externals).externals).values():
+            _note(stencil=name, externals={key: _as_setting(text) for key, text in used.items()})
+        return original(builder, externals)
+
+    stencil_builder.StencilBuilder.with_externals = with_externals
+
+
+def _as_setting(text: str) -> object:
+    """Numbers and truth values as themselves, where TOML and JSON spell them alike."""
+    try:
+        value = json.loads(text.lower())
+    except ValueError:
+        return text
+    return value if isinstance(value, int | float) else text
+
+
+_WATCHERS = {
+    "gt4py.next.ffront.decorator": _watch,
+    "gt4py.cartesian.stencil_builder": _watch_gtscript,
+}
+
+
 class _Finder:
     """Waits for the model to import GT4Py, which reads its configuration then."""
 
     def find_spec(self, name: str, path: Any, target: Any = None) -> Any:
-        spec = importlib.machinery.PathFinder.find_spec(name, path) if name == _WATCHED else None
+        spec = importlib.machinery.PathFinder.find_spec(name, path) if name in _WATCHERS else None
         if spec is not None:
             loader: Any = spec.loader
             execute = loader.exec_module
 
             def execute_and_watch(module: ModuleType) -> None:
                 execute(module)
-                _watch(module)
+                _WATCHERS[name](module)
 
             loader.exec_module = execute_and_watch
         return spec
