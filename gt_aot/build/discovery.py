@@ -190,6 +190,7 @@ def _options(stencil: Stencil, project_settings: Settings, importer: Importer) -
         gt4py_options=_function(tuning, "gt4py-options", importer) if tuning else None,
         connectivities=settings.connectivities if is_gt4py else (),
         variants=dict(settings.variants).get(stencil.qualified_name, ()),
+        externals=dict(settings.externals).get(stencil.qualified_name, ()),
     )
 
 
@@ -213,10 +214,11 @@ def _check_count(count: int) -> None:
 
 
 def _check_references(settings: Settings, names: list[str]) -> None:
-    for name, _ in settings.variants:
+    listed = {"variants": settings.variants, "externals": settings.externals}
+    for key, name in ((key, entry[0]) for key, entries in listed.items() for entry in entries):
         if name not in names:
             cure = forms.suggestion(name, names) or " Write it as module:name."
-            raise BuildError(f"`variants` in [tool.gt-aot] names {name}, which is not built.{cure}")
+            raise BuildError(f"`{key}` in [tool.gt-aot] names {name}, which is not built.{cure}")
     for override in settings.overrides:
         if not any(matches(override.match, name) for name in names):
             log.warning("the override %r in [tool.gt-aot] matches no stencil.", override.match)
