@@ -7,7 +7,7 @@ import sys
 import numpy as np
 import pytest
 
-from tests.support import run, stencils
+from tests.support import REPOSITORY, run, stencils
 
 OPS = stencils("""
     @dace.program
@@ -42,10 +42,10 @@ def model(new_model):
     return new_model({"ops.py": OPS}, package="site_model")
 
 
-def host(model, prefix, compiler="c++"):
+def host(model, prefix):
     (model.root / "host.cpp").write_text(HOST)
     libraries = [f"-L{prefix}/lib", "-lsite_model_stencils", f"-Wl,-rpath,{prefix}/lib"]
-    run(compiler, "-std=c++17", f"-I{prefix}/include", "host.cpp", *libraries, cwd=model.root)
+    run("c++", "-std=c++17", f"-I{prefix}/include", "host.cpp", *libraries, cwd=model.root)
     return model.root / "a.out"
 
 
@@ -80,20 +80,31 @@ def test_each_emulated_cpu_gets_its_level_or_an_error(model):
 
 
 @pytest.mark.full
-def test_a_cross_build_for_arm_runs_under_qemu(model):
-    (model.root / "arm.cmake").write_text(
-        "set(CMAKE_SYSTEM_NAME Linux)\n"
-        "set(CMAKE_SYSTEM_PROCESSOR aarch64)\n"
-        "set(CMAKE_CXX_COMPILER aarch64-linux-gnu-g++)\n"
-    )
-    env = {"CMAKE_TOOLCHAIN_FILE": "arm.cmake", "GT_AOT_CPU_ARCH": "armv8-a,armv8.2-a+sve"}
-    model.build("--prefix", "arm", env=env)
-    program = host(model, model.root / "arm", "aarch64-linux-gnu-g++")
+def test_the_example_and_its_host_cross_built_for_arm_run_under_qemu(tmp_path):
+    example = REPOSITORY / "integration" / "shallow_water"
+    toolchain = REPOSITORY / "tests" / "build" / "aarch64.cmake"
+
+    def driver(name, env, *options):
+        prefix, build = tmp_path / name, tmp_path / f"{name}_host"
+        command = (sys.executable, "-m", "gt_aot", "build", example, "--prefix", prefix)
+        run(*command, env=env, cwd=toolchain.parent)
+        options += (f"-DCMAKE_PREFIX_PATH={prefix}", "-DWITH_FORTRAN=OFF", "-GNinja")
+        run("cmake", "-S", example / "hosts", "-B", build, *options)
+        run("cmake", "--build", build)
+        return build / "driver_cpp", 16, 3, 10
+
+    run(*driver("here", {}), tmp_path / "here.end")
+    env = {"CMAKE_TOOLCHAIN_FILE": toolchain.name, "GT_AOT_CPU_ARCH": "armv8-a,armv8.2-a+sve"}
+    on_arm = driver("arm", env, f"-DCMAKE_TOOLCHAIN_FILE={toolchain}")
     emulator = ("qemu-aarch64", "-L", "/usr/aarch64-linux-gnu", "-E", "LD_DEBUG=files")
     for cpu, level in (("cortex-a53", "armv8_a"), ("max", "armv8_2_a_sve")):
-        done = run(*emulator, "-cpu", cpu, program)
-        assert done.stdout == "1"
+        done = run(*emulator, "-cpu", cpu, *on_arm, tmp_path / cpu)
         assert set(re.findall(r"_kernels_(\w+)\.so", done.stderr)) == {level}
+    assert (tmp_path / "max").read_bytes() == (tmp_path / "cortex-a53").read_bytes()
+    expected = np.fromfile(tmp_path / "here.end")
+    assert expected.any()
+    # The two architectures' libm may round differently.
+    np.testing.assert_allclose(np.fromfile(tmp_path / "max"), expected, rtol=0, atol=1e-12)
 
 
 @pytest.mark.full
