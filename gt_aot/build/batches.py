@@ -14,14 +14,15 @@ from gt_aot.errors import BuildError
 T = TypeVar("T")
 
 CAPACITY = 16
-"""The headers cost a unit about as much as this many small stencils do."""
+"""CUDA's headers cost a unit about as much as this many small stencils do."""
 
 
 def stable_batches(
     items: Sequence[T],
     name: Callable[[T], str],
     weight: Callable[[T], int],
-    kind: Callable[[T], object],
+    kind: Callable[[T], object] = type,
+    capacity: int = CAPACITY,
 ) -> list[list[T]]:
     """Each kind is halved by the bits of its names' hashes until every part fits.
 
@@ -29,7 +30,7 @@ def stable_batches(
     """
 
     def halve(part: list[tuple[int, T]]) -> Iterator[list[T]]:
-        if len(part) == 1 or sum(weight(item) for _, item in part) <= CAPACITY:
+        if len(part) == 1 or sum(weight(item) for _, item in part) <= capacity:
             yield [item for _, item in part]
             return
         for bit in (0, 1):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-import importlib
+import importlib.util
 import os
 import shlex
 import shutil
@@ -34,11 +34,7 @@ class Product:
 @functools.cache
 def program(name: str) -> Path:
     """`cmake` or `ninja`: that of the Python package of this name, else the one on PATH."""
-    try:
-        package = vars(importlib.import_module(name))
-    except ImportError:
-        package = {}
-    folder = package.get("CMAKE_BIN_DIR") or package.get("BIN_DIR")
+    folder = _package_programs(name)
     found = (folder and shutil.which(name, path=folder)) or shutil.which(name)
     if not found:
         raise BuildError(f"{name} was not found. Install it: pip install {name}")
@@ -86,6 +82,15 @@ def save_detection(folder: Path) -> dict[str, str]:
         "CMakeCache.txt": "".join(entries),
         **{str(path.relative_to(folder)): path.read_text("utf-8") for path in descriptions},
     }
+
+
+def _package_programs(name: str) -> str | Path | None:
+    # Importing `cmake` would parse the list of its thousands of files to arrive at this folder.
+    spec = importlib.util.find_spec(name)
+    if spec and spec.origin and (folder := Path(spec.origin).parent / "data" / "bin").is_dir():
+        return folder.resolve()
+    package = vars(importlib.import_module(name)) if spec else {}
+    return package.get("CMAKE_BIN_DIR") or package.get("BIN_DIR")
 
 
 def _anchored(argument: str) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import os
 import platform
 import shlex
@@ -32,9 +33,8 @@ async def describe(
     levels = kernels.levels_of(stencils, project.settings)
     cpu_levels = {name: await compiler.level(name) for name in levels if name != kernels.CUDA}
     built = [
-        BuiltStencil(
-            signature=lowered[found.name].signature,
-            entries=tuple((kernel.target, kernel.entry) for kernel in lowered[found.name].kernels),
+        dataclasses.replace(
+            _interface(lowered[found.name]),
             doc=found.stencil.doc,
             file=_portable(Path(found.stencil.file), project),
             line=found.stencil.line,
@@ -50,6 +50,17 @@ async def describe(
         provenance=await _provenance(project, stencils, compiler),
         rebuild_command=command or "gt-aot build",
     )
+
+
+def describe_share(project: Project, lowered: Mapping[str, Lowered]) -> Model:
+    """As much as a shard needs for the front library's units."""
+    stencils = tuple(map(_interface, lowered.values()))
+    return Model(project.settings.package, project.version, stencils)
+
+
+def _interface(lowered: Lowered) -> BuiltStencil:
+    entries = tuple((kernel.target, kernel.entry) for kernel in lowered.kernels)
+    return BuiltStencil(lowered.signature, entries)
 
 
 async def _provenance(

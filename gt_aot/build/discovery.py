@@ -18,6 +18,7 @@ from gt_aot.build.fingerprint import Fingerprint
 from gt_aot.build.importing import Importer
 from gt_aot.build.project import Project
 from gt_aot.errors import BuildError, StencilError
+from gt_aot.frontends import ambient
 from gt_aot.settings import RECORDED_FILE, FpMode, Settings, matches
 from gt_aot.stencil import Options, Stencil
 
@@ -70,11 +71,12 @@ def discover(project: Project, importer: Importer) -> list[Found]:
 
     # Fingerprints come after every import, since a later module may change what a stencil reads.
     options = [_options(stencil, settings, importer) for stencil in chosen]
+    state = ambient.state()
     found = []
     for general, its_options in zip(chosen, options, strict=True):
         fp_mode = settings.for_stencil(general.qualified_name).fp_mode
         for stencil, own in frontends.specialise(general, its_options):
-            taken = fingerprint.take(stencil, own)
+            taken = fingerprint.take(stencil, own, state)
             sources = {**configuration, **importer.files_behind({stencil.module, *taken.modules})}
             found.append(Found(stencil, own, fp_mode, taken, sources))
     for name, count in Counter(each.name for each in found).items():

@@ -15,7 +15,7 @@ from gt_aot.build import front, kernels, resources
 from gt_aot.build.batches import Shard
 from gt_aot.build.cache import Cache
 from gt_aot.build.compiler import Compiler
-from gt_aot.build.description import describe
+from gt_aot.build.description import describe, describe_share
 from gt_aot.build.discovery import Found, discover
 from gt_aot.build.importing import Importer
 from gt_aot.build.install import Destination, InPackage
@@ -55,11 +55,12 @@ def build(project: Project, destination: Destination) -> Built:
             lowerings = session.start_lowering(batches)
             # Whatever does not need every stencil is compiled meanwhile.
             libraries = _start_libraries(session, lowerings, batches, destination)
+            emit.load_templates()
             lowered = jobs.wait(lowerings.all())
 
         with report.phase("emit"):
             model = jobs.wait(describe(project, stencils, lowered, destination, compiler))
-            front_sources = emit.front_sources(model)
+            front_sources = emit.front_sources(model, _names(batches))
             files = {name: text.encode() for name, text in emit.python_files(model).items()}
             for name, text in emit.host_files(model).items():
                 files[f"{emit.PRIVATE_DIR}/{name}"] = text.encode()
@@ -100,9 +101,11 @@ def build_shard(project: Project, shard: Shard) -> Report:
             own = runtime[shard.count - shard.number :: shard.count]
             work = [compiling.objects(level, batch) for level in levels for batch in batches]
             tasks = [jobs.start(each) for each in (*work, *map(compiler.compile, own))]
-            jobs.wait(lowerings.all())
+            lowered = jobs.wait(lowerings.all())
 
         with report.phase("compile"):
+            sources = emit.front_batches(describe_share(project, lowered), _names(batches))
+            tasks += [jobs.start(compiler.compile(each)) for each in front.generated_units(sources)]
             for task in tasks:
                 jobs.wait(task)
 
@@ -179,6 +182,10 @@ def _start_libraries(
 async def _is_native(compiler: Compiler) -> bool:
     """This Python's headers serve no other architecture."""
     return (await compiler.level(None)).machine in (None, platform.machine())
+
+
+def _names(batches: Sequence[Batch]) -> list[list[str]]:
+    return [[found.name for found in batch] for batch in batches]
 
 
 def _file(library: str) -> str:

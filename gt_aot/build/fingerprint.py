@@ -71,10 +71,11 @@ class Fingerprint:
     """The `id` of each object that it reaches."""
 
 
-def take(stencil: Stencil, options: Options) -> Fingerprint:
+def take(stencil: Stencil, options: Options, state: tuple[object, ...] = ()) -> Fingerprint:
+    """A caller with many stencils reads `ambient.state` once, and passes it as `state`."""
     walk = _Walk()
     walk.add_as("gt-aot or a library that it uses", _tools(stencil.frontend))
-    walk.add_as("DaCe's or GT4Py's configuration", ambient.state())
+    walk.add_as("DaCe's or GT4Py's configuration", state or ambient.state())
     walk.add_as("the settings", vars(options))
     walk.add_as("its definition", (stencil.qualified_name, stencil.frontend, stencil.definition))
     return Fingerprint(

@@ -33,15 +33,18 @@ def dispatcher_units() -> list[Unit]:
     return [Unit(source, flags) for source in emit.DISPATCHER_SOURCES]
 
 
-async def library(package: str, sources: Mapping[str, str], compiler: Compiler) -> bytes:
-    """`sources` are those of `emit.front_sources`."""
-    headers = tuple(item for item in sorted(sources.items()) if item[0].endswith((".h", ".hpp")))
-    units = [
-        Unit(Path(name), Flags(), ((name, text), *headers))
+def generated_units(sources: Mapping[str, str]) -> list[Unit]:
+    return [
+        Unit(Path(name), Flags(), ((name, text),))
         for name, text in sorted(sources.items())
         if name.endswith(".cpp")
     ]
-    objects = await asyncio.gather(*map(compiler.compile, [*runtime_units(), *units]))
+
+
+async def library(package: str, sources: Mapping[str, str], compiler: Compiler) -> bytes:
+    """`sources` are those of `emit.front_sources`."""
+    units = [*runtime_units(), *generated_units(sources)]
+    objects = await asyncio.gather(*map(compiler.compile, units))
     name, exports = emit.front_library(package), sources[emit.EXPORTS_FILE]
     return await compiler.link(name, "front", objects, needs=["system"], exports=exports)
 

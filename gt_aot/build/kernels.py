@@ -30,6 +30,9 @@ from gt_aot.stencil import Kernel
 CUDA = "cuda"
 """It stands beside the CPU levels, as the name of one more library."""
 
+_CPU_CAPACITY = 4
+"""Behind its precompiled header a CPU unit starts cheaply, and an edit waits for a whole one."""
+
 Batch = Sequence[Found]
 _Member = tuple[Found, Kernel]
 
@@ -89,9 +92,14 @@ class Kernels:
         )
 
     async def objects(self, level: str, batch: Batch) -> list[Object]:
-        """Compiles as soon as the batch is lowered."""
         if _target(level) not in batch[0].options.targets:
             return []
+        capacity = batches.CAPACITY if level == CUDA else _CPU_CAPACITY
+        parts = batches.stable_batches(batch, lambda each: each.name, weight, capacity=capacity)
+        compiled = await asyncio.gather(*(self._once_lowered(level, part) for part in parts))
+        return [each for objects in compiled for each in objects]
+
+    async def _once_lowered(self, level: str, batch: Batch) -> list[Object]:
         flags = dataclasses.replace(_flags(level), fp_mode=batch[0].fp_mode)
         if not all(map(self._lowerings.is_ready, batch)):
             await self._compiler.precompiled_header(flags)

@@ -25,7 +25,7 @@ no fast math and no definitions. None needs OpenMP, exceptions or the precompile
 - A kernel library is a MODULE that exports each `Kernel.entry`. Nothing links to it.
 """
 
-from gt_aot.emit.front import front_sources
+from gt_aot.emit.front import front_batches, front_sources
 from gt_aot.emit.hosts import forwarding_files, host_files
 from gt_aot.emit.layout import (
     DISPATCHER_MODULE,
@@ -41,6 +41,7 @@ from gt_aot.emit.layout import (
 )
 from gt_aot.emit.names import c_prefix
 from gt_aot.emit.python import python_files
+from gt_aot.emit.rendering import load_templates
 
 __all__ = [
     "DISPATCHER_MODULE",
@@ -53,9 +54,11 @@ __all__ = [
     "PRIVATE_DIR",
     "c_prefix",
     "forwarding_files",
+    "front_batches",
     "front_library",
     "front_sources",
     "host_files",
     "kernel_library",
+    "load_templates",
     "python_files",
 ]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from gt_aot.emit import gtscript
 from gt_aot.emit.c_types import c_type, cpp_literal
@@ -22,14 +22,13 @@ from gt_aot.emit.rendering import c_string, render
 from gt_aot.manifest import Model
 from gt_aot.signature import Array, Group, Parameter, Signature
 
-_BATCH_SIZE = 24
 
-
-def front_sources(model: Model) -> dict[str, str]:
-    """Stable batches of stencils, the model's own unit, and the linker's list of exports."""
+def front_sources(model: Model, batches: Iterable[Iterable[str]] | None = None) -> dict[str, str]:
+    """The model's own unit, the linker's list of exports, and the units of `front_batches`."""
     package, prefix = model.package, c_prefix(model.package)
-    functions = [f for module in functions_by_module(model).values() for f in module]
-    sources = {
+    if batches is None:
+        batches = [[stencil.signature.qualified_name for stencil in model.stencils]]
+    return {
         "model.cpp": render(
             "model.cpp",
             model=model,
@@ -38,24 +37,29 @@ def front_sources(model: Model) -> dict[str, str]:
             library=lambda level: f"lib{kernel_library(package, level)}.so",
         ),
         EXPORTS_FILE: render("exports.map", prefix=prefix, abi_version=abi_version()),
+        **front_batches(model, batches),
     }
-    for label, batch in _batches(functions):
-        stencils = [_describe(package, function) for function in batch]
-        sources[f"stencils{label}.cpp"] = render("front.cpp", stencils=stencils, c_type=c_type)
-    return sources
 
 
-def _batches(functions: list[Function], bits: str = "") -> Iterator[tuple[str, list[Function]]]:
-    """Halves by one bit of a name's hash after another, so a new stencil disturbs one batch."""
-    if len(functions) <= _BATCH_SIZE:
-        if functions:
-            yield f"_{bits}" if bits else "", functions
-        return
-    halves: tuple[list[Function], list[Function]] = ([], [])
-    for function in functions:
-        halves[int(digest(function.symbol, 16), 16) >> len(bits) & 1].append(function)
-    for bit, half in enumerate(halves):
-        yield from _batches(half, f"{bits}{bit}")
+def front_batches(model: Model, batches: Iterable[Iterable[str]]) -> dict[str, str]:
+    """A unit for each batch of qualified names.
+
+    The model's other stencils change it only where their C names clash with one of the batch.
+    """
+    functions = {
+        function.signature.qualified_name: function
+        for module in functions_by_module(model).values()
+        for function in module
+    }
+    return {
+        f"front_{digest(names[0], 16)}.cpp": render(
+            "front.cpp",
+            stencils=[_describe(model.package, functions[name]) for name in names],
+            c_type=c_type,
+        )
+        for names in map(sorted, batches)
+        if names
+    }
 
 
 def _describe(package: str, function: Function) -> dict[str, object]:

@@ -14,6 +14,12 @@ def render(template: str, **values: object) -> str:
     return _environment().get_template(f"{template}.jinja").render(values)
 
 
+def load_templates() -> None:
+    """Compiles them all, which `render` would do at the first use of each."""
+    for name in _environment().list_templates(["jinja"]):
+        _environment().get_template(name)
+
+
 def c_string(text: str) -> str:
     """A C string literal. Octal escapes end after three digits, whatever follows."""
     plain = re.compile(rb"[ !#->@-\[\]-~]")

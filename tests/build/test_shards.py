@@ -1,5 +1,6 @@
 import os
 import shlex
+from pathlib import Path
 
 import pytest
 
@@ -17,19 +18,25 @@ MANY = stencils("""
 """) + "".join(f"add_{term} = make({term})\n" for term in range(COUNT))
 
 
+def objects(cache):
+    return set(Path(cache).glob("*/objects/*/*"))
+
+
 @pytest.mark.slow
-def test_shards_share_the_work_and_a_lost_one_costs_only_its_share(new_model):
+def test_shards_share_the_work_and_a_lost_one_costs_only_its_share(new_model, build_cache):
     model = new_model({"ops.py": MANY}, package="sharded")
     first = model.build("--shard", "1/2")
     assert 0 < len(first["lowered"]) < COUNT
     assert first["compiled"] == first["lowered"]
     assert not model.aot.exists()
 
+    kept = objects(build_cache)
     final = model.build()
     assert sorted(first["lowered"] + final["lowered"]) == sorted(
         f"sharded.ops:add_{n}" for n in range(COUNT)
     )
     assert final["compiled"] == final["lowered"]
+    assert sum(b"_guards" in each.read_bytes() for each in objects(build_cache) - kept) == 1
     second = model.build("--shard", "2/2")
     assert (second["stencils"], second["lowered"], second["compiled"]) == (
         len(final["lowered"]),
@@ -38,14 +45,20 @@ def test_shards_share_the_work_and_a_lost_one_costs_only_its_share(new_model):
     )
     assert model.build("--shard", "40/40")["stencils"] == 0
 
+    model.edit("ops.py", "add_0 = make(0)", "add_0 = make(0.5)")
+    edited = model.build()
+    assert edited["lowered"] == ["sharded.ops:add_0"]
+    assert "sharded.ops:add_0" in edited["compiled"]
+    assert len(edited["compiled"]) <= 4
+
     code = f"""
         import numpy, sharded.aot.ops as ops
         for term in range({COUNT}):
             u = numpy.zeros(2)
             getattr(ops, f"add_{{term}}")(u)
-            print(int(u[1]))
+            print(u[1])
     """
-    assert model.python(code).stdout.split() == [str(term) for term in range(COUNT)]
+    assert list(map(float, model.python(code).stdout.split())) == [0.5, *range(1, COUNT)]
 
 
 @pytest.mark.parametrize(

@@ -47,15 +47,16 @@ def test_names_change_only_where_they_must():
     ]
 
 
-def test_one_stencil_of_many_touches_one_small_unit():
-    stencils = [stencil(f"s{number}", "entry", array("u", None)) for number in range(600)]
-    before = emit.front_sources(model_of(*stencils))
-    assert max(text.count("GT_AOT_EXPORT const Stencil") for text in before.values()) <= 24
-    assert emit.front_sources(model_of(*reversed(stencils))) == before
+def test_a_unit_of_the_front_library_depends_on_its_own_batch_alone():
+    stencils = [stencil(f"s{number}", "entry", array("u", None)) for number in range(6)]
+    names = [each.signature.qualified_name for each in stencils]
+    batches = [names[:3], names[3:]]
+    before = emit.front_sources(model_of(*stencils), batches)
+    assert emit.front_sources(model_of(*reversed(stencils)), map(reversed, batches)) == before
 
     edited = stencil("s0", "entry", array("u", None), Scalar("x", "int8"))
-    assert len(changed(before, emit.front_sources(model_of(edited, *stencils[1:])))) == 1
-    assert len(changed(before, emit.front_sources(model_of(*stencils[1:])))) == 1
+    [name] = changed(before, emit.front_sources(model_of(edited, *stencils[1:]), batches))
+    assert emit.front_batches(model_of(*stencils[:3]), batches[:1]) == {name: before[name]}
 
 
 def test_moving_a_stencil_changes_no_compiled_or_host_file():
