@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 
-from gt_aot.lowering.ir import dependence, intervals, linear, values
+from gt_aot.lowering.ir import cost, dependence, intervals, linear, values
 from gt_aot.lowering.ir.nodes import (
     Assign,
     Body,
@@ -28,6 +28,7 @@ from gt_aot.lowering.printing.printer import Printer
 from gt_aot.signature import Signature
 
 _KERNEL = "__global__ void __launch_bounds__(gt_aot::cuda::most_threads)"
+_SHORT_BODY = 48
 _JOINS = {
     "+": "Sum",
     "*": "Product",
@@ -51,6 +52,7 @@ class CudaPrinter(Printer):
         self._interleaved: set[Buffer] = set()
         self._scattered: frozenset[Buffer] = frozenset()
         self._grid = ""
+        self._walks_columns = False
         self._grid_is_known = False
 
     def launch(self, body: Body) -> int:
@@ -85,7 +87,8 @@ class CudaPrinter(Printer):
         counts = [*(each.count for each in loops), *[linear.integer(32)] * bool(row)]
         known = all(map(intervals.is_known, counts))
         kind = "bounded" if gathered or any(buffer.shape for buffer in loop.declared) else "over"
-        kind = "sparse" if not row and has_contiguous_columns(loops[-1]) else kind
+        self._walks_columns = not row and has_contiguous_columns(loops[-1])
+        kind = "sparse" if self._walks_columns else kind
         with self.preparing(self.names.of(loop, "grid")) if known else nullcontext():
             extents = ", ".join(self.text(values.cast("int64", each)) for each in counts)
         self._make_grid((loop,), f"Grid::{kind}(call, {{{extents}}})", known)
@@ -95,7 +98,7 @@ class CudaPrinter(Printer):
                 stack.enter_context(self.host.block(f"if (!call.copy({copied}))"))
             with self._kernel((loop,)):
                 self._threads(loops, gathered, row)
-        self._scattered = frozenset()
+        self._scattered, self._walks_columns = frozenset(), False
         for buffer, how in gathered.items():
             name = self.name_of(buffer)
             arguments = [self._grid, f"{name}parts.of(0)", f"{name}.of(0)", _join(how)]
@@ -215,6 +218,12 @@ class CudaPrinter(Printer):
             inner, self.frame = self.frame, self.host
             self.host.write(self.scratch(buffer, name, buffer.shape, copies))
             self.frame = inner
+
+    def pragmas(self, loop: Loop) -> list[str]:
+        """Along a contiguous column: a whole cache line at once, or else one step at a time."""
+        if not self._walks_columns or loop.kind != "serial" or len(loop.counters) > 1:
+            return []
+        return [f"#pragma unroll {16 if cost.of_body(loop.body) < _SHORT_BODY else 1}"]
 
     def private_array(self, buffer: Buffer) -> None:
         name, element = self.name_of(buffer), self.stored_type(buffer)

@@ -21,6 +21,7 @@ constexpr int most_devices = 64;
 // cudaMemcpy2D falls far behind a kernel on shorter rows.
 constexpr int64_t least_row_bytes = 1024;
 
+constexpr int64_t threads_per_processor = 2048;  // near enough, for choosing a grid
 constexpr int64_t most_points_per_thread = 8;
 
 __global__ void probe() {}
@@ -62,7 +63,8 @@ cudaMemPool_t make_pool(int device) {
   cudaMemPool_t pool;
   check(cudaMemPoolCreate(&pool, &properties), "making a memory pool");
   uint64_t keep = UINT64_MAX;
-  check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep), "making a memory pool");
+  check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep),
+        "making a memory pool");
   int never = 0;  // one stream must not wait for another's temporaries
   check(cudaMemPoolSetAttribute(pool, cudaMemPoolReuseAllowInternalDependencies, &never),
         "making a memory pool");
@@ -112,7 +114,7 @@ unsigned width_for(int64_t extent, unsigned most, unsigned least) {
   return width;
 }
 
-Grid make_grid(Extents extents, int64_t most_blocks, int64_t resident_blocks) {
+Grid make_grid(Extents extents, int64_t most_blocks, int64_t resident_threads) {
   int64_t counts[3] = {1, 1, 1};
   int axis = 0;
   for (const int64_t* extent = extents.end(); extent-- != extents.begin(); axis += axis < 2) {
@@ -121,9 +123,13 @@ Grid make_grid(Extents extents, int64_t most_blocks, int64_t resident_blocks) {
   }
   Grid grid;
   const int outermost = min<int>(extents.size(), 3) - 1;
-  grid.threads.x = width_for(counts[0], outermost == 2 ? 64 : most_threads, counts[0] > 16 ? 16 : 1);
-  if (outermost == 0) grid.threads.x = most_threads;
-  const unsigned rest = most_threads / grid.threads.x;
+  // Smaller blocks spread a small domain over more multiprocessors.
+  unsigned block = most_threads;
+  while (block > 32 && elements(extents) / block < resident_threads / threads_per_processor)
+    block /= 2;
+  const unsigned widest = outermost == 2 ? min(block, 64u) : block;
+  grid.threads.x = outermost ? width_for(counts[0], widest, counts[0] > 16 ? 16 : 1) : block;
+  const unsigned rest = block / grid.threads.x;
   grid.threads.y = outermost == 2 ? width_for(counts[1], rest, 1) : rest;
   grid.threads.z = min(rest / grid.threads.y, 64u);
   grid.threads.y = rest / grid.threads.z;
@@ -132,7 +138,8 @@ Grid make_grid(Extents extents, int64_t most_blocks, int64_t resident_blocks) {
                        divide_up(counts[2], grid.threads.z)};
   // With blocks to spare, each thread takes a few points, which pays for its set-up.
   const int64_t all = saturated_product(saturated_product(wanted[0], wanted[1]), wanted[2]);
-  const int64_t points = max<int64_t>(min(all / (4 * resident_blocks), most_points_per_thread), 1);
+  const int64_t points =
+      max<int64_t>(min(all / (4 * resident_threads / block), most_points_per_thread), 1);
   wanted[outermost] = divide_up(wanted[outermost], points);
   int64_t room = most_blocks;
   unsigned* const blocks[3] = {&grid.blocks.x, &grid.blocks.y, &grid.blocks.z};
@@ -147,17 +154,16 @@ Grid make_grid(Extents extents, int64_t most_blocks, int64_t resident_blocks) {
 }  // namespace
 
 Grid Grid::over(const Call& call, Extents extents) {
-  return make_grid(extents, INT32_MAX, call.resident_threads() / most_threads);
+  return make_grid(extents, INT32_MAX, call.resident_threads());
 }
 
 Grid Grid::bounded(const Call& call, Extents extents) {
-  const int64_t resident = call.resident_threads() / most_threads;
-  return make_grid(extents, resident, resident);
+  return make_grid(extents, call.resident_threads() / most_threads, call.resident_threads());
 }
 
 Grid Grid::sparse(const Call& call, Extents extents) {
-  const int64_t few = max<int64_t>(call.resident_threads() / most_threads / 8, 1);
-  return make_grid(extents, few, few);
+  const int64_t processors = divide_up(call.resident_threads(), threads_per_processor);
+  return make_grid(extents, processors, call.resident_threads());
 }
 
 Call::Call(const gt_aot_launch& launch)

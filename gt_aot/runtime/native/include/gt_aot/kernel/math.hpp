@@ -14,11 +14,11 @@
 namespace gt_aot {
 
 // Found by argument-dependent lookup for complex numbers.
-#define GT_AOT_FROM_STD(name)                \
-  template <class T, class... More>          \
+#define GT_AOT_FROM_STD(name)                  \
+  template <class T, class... More>            \
   GT_AOT_INLINE auto name(T x, More... more) { \
-    using std::name;                         \
-    return name(x, more...);                 \
+    using std::name;                           \
+    return name(x, more...);                   \
   }
 
 GT_AOT_FROM_STD(acos)
@@ -68,15 +68,21 @@ template <class T>
 inline constexpr bool is_real = std::is_floating_point_v<T>;
 
 template <class T>
-GT_AOT_INLINE constexpr T nan() { return T(__builtin_nan("")); }
+GT_AOT_INLINE constexpr T nan() {
+  return T(__builtin_nan(""));
+}
 
 template <class T>
-GT_AOT_INLINE constexpr T infinity() { return T(__builtin_huge_val()); }
+GT_AOT_INLINE constexpr T infinity() {
+  return T(__builtin_huge_val());
+}
 
 template <class T>
 GT_AOT_INLINE bool is_negative(T x) {
-  if constexpr (std::is_unsigned_v<T>) return false;
-  else return x < 0;
+  if constexpr (std::is_unsigned_v<T>)
+    return false;
+  else
+    return x < 0;
 }
 
 // With no branch to mispredict, and none that a compiler could move the operands' work behind.
@@ -95,52 +101,71 @@ GT_AOT_INLINE T blend(bool condition, T a, T b) {
 // A NaN on either side is the result.
 template <class T>
 GT_AOT_INLINE T min(T a, T b) {
-  if constexpr (is_real<T>) return blend(a != a, a, a < b ? a : b);
-  else return a < b ? a : b;
+  if constexpr (is_real<T>)
+    return blend(a != a, a, a < b ? a : b);
+  else
+    return a < b ? a : b;
 }
 
 template <class T>
 GT_AOT_INLINE T max(T a, T b) {
-  if constexpr (is_real<T>) return blend(a != a, a, a > b ? a : b);
-  else return a > b ? a : b;
+  if constexpr (is_real<T>)
+    return blend(a != a, a, a > b ? a : b);
+  else
+    return a > b ? a : b;
 }
 
 // A NaN on one side is passed over.
 template <class T>
-GT_AOT_INLINE T fmin(T a, T b) { return b != b ? a : (a < b ? a : b); }
+GT_AOT_INLINE T fmin(T a, T b) {
+  return b != b ? a : (a < b ? a : b);
+}
 
 template <class T>
-GT_AOT_INLINE T fmax(T a, T b) { return b != b ? a : (a > b ? a : b); }
+GT_AOT_INLINE T fmax(T a, T b) {
+  return b != b ? a : (a > b ? a : b);
+}
 
 template <class T>
 GT_AOT_INLINE auto abs(T x) {
-  if constexpr (is_exact<T>) return is_negative(x) ? T(0 - x) : x;
-  else if constexpr (is_real<T>) return std::fabs(x);
-  else return gt_aot::hypot(x.real(), x.imag());
+  if constexpr (is_exact<T>)
+    return is_negative(x) ? T(0 - x) : x;
+  else if constexpr (is_real<T>)
+    return std::fabs(x);
+  else
+    return gt_aot::hypot(x.real(), x.imag());
 }
 
 template <class T>
 GT_AOT_INLINE auto real(T x) {
-  if constexpr (std::is_arithmetic_v<T>) return x;
-  else return x.real();
+  if constexpr (std::is_arithmetic_v<T>)
+    return x;
+  else
+    return x.real();
 }
 
 template <class T>
 GT_AOT_INLINE auto imag([[maybe_unused]] T x) {
-  if constexpr (std::is_arithmetic_v<T>) return T(0);
-  else return x.imag();
+  if constexpr (std::is_arithmetic_v<T>)
+    return T(0);
+  else
+    return x.imag();
 }
 
 template <class T>
 GT_AOT_INLINE T conj(T x) {
-  if constexpr (std::is_arithmetic_v<T>) return x;
-  else return T(x.real(), -x.imag());
+  if constexpr (std::is_arithmetic_v<T>)
+    return x;
+  else
+    return T(x.real(), -x.imag());
 }
 
 template <class T>
 GT_AOT_INLINE T sign(T x) {
-  if constexpr (std::is_arithmetic_v<T>) return x != x ? x : T(int(x > 0) - int(is_negative(x)));
-  else return x == T(0) ? x : x / gt_aot::abs(x);
+  if constexpr (std::is_arithmetic_v<T>)
+    return x != x ? x : T(int(x > 0) - int(is_negative(x)));
+  else
+    return x == T(0) ? x : x / gt_aot::abs(x);
 }
 
 template <class T>
@@ -151,8 +176,10 @@ GT_AOT_INLINE T truncated_div(T a, T b) {
 
 template <class T>
 GT_AOT_INLINE T truncated_mod(T a, T b) {
-  if constexpr (is_real<T>) return std::fmod(a, b);
-  else return b == 0 || (is_negative(b) && b == T(-1)) ? T(0) : T(a % b);
+  if constexpr (is_real<T>)
+    return std::fmod(a, b);
+  else
+    return b == 0 || (is_negative(b) && b == T(-1)) ? T(0) : T(a % b);
 }
 
 template <class T>
@@ -189,17 +216,24 @@ GT_AOT_INLINE T shift_right(T a, T bits) {
 
 template <class T>
 GT_AOT_INLINE T reciprocal(T x) {
-  if constexpr (is_exact<T>) return truncated_div(T(1), x);
-  else return T(1) / x;
+  if constexpr (is_exact<T>)
+    return truncated_div(T(1), x);
+  else
+    return T(1) / x;
 }
 
 template <int Power, class T>
 GT_AOT_INLINE T integer_power([[maybe_unused]] T x) {
-  if constexpr (Power < 0) return reciprocal(integer_power<-Power>(x));
-  else if constexpr (Power == 0) return T(1);
-  else if constexpr (Power == 1) return x;
-  else if constexpr (Power % 2) return integer_power<Power - 1>(x) * x;
-  else return integer_power<Power / 2>(T(x * x));
+  if constexpr (Power < 0)
+    return reciprocal(integer_power<-Power>(x));
+  else if constexpr (Power == 0)
+    return T(1);
+  else if constexpr (Power == 1)
+    return x;
+  else if constexpr (Power % 2)
+    return integer_power<Power - 1>(x) * x;
+  else
+    return integer_power<Power / 2>(T(x * x));
 }
 
 template <class T>
@@ -228,22 +262,34 @@ GT_AOT_INLINE T gcd(T a, T b) {
 }
 
 template <class T>
-GT_AOT_INLINE T lcm(T a, T b) { return gt_aot::abs(T(truncated_div(a, gt_aot::gcd(a, b)) * b)); }
+GT_AOT_INLINE T lcm(T a, T b) {
+  return gt_aot::abs(T(truncated_div(a, gt_aot::gcd(a, b)) * b));
+}
 
 template <class T>
-GT_AOT_INLINE T round_away(T x) { return std::round(x); }
+GT_AOT_INLINE T round_away(T x) {
+  return std::round(x);
+}
 
 template <class T>
-GT_AOT_INLINE T deg2rad(T x) { return x * T(M_PI / 180); }
+GT_AOT_INLINE T deg2rad(T x) {
+  return x * T(M_PI / 180);
+}
 
 template <class T>
-GT_AOT_INLINE T rad2deg(T x) { return x * T(180 / M_PI); }
+GT_AOT_INLINE T rad2deg(T x) {
+  return x * T(180 / M_PI);
+}
 
 template <class T>
-GT_AOT_INLINE T heaviside(T x, T at_zero) { return x != x ? x : x == 0 ? at_zero : T(x > 0); }
+GT_AOT_INLINE T heaviside(T x, T at_zero) {
+  return x != x ? x : x == 0 ? at_zero : T(x > 0);
+}
 
 template <class T>
-GT_AOT_INLINE T ldexp(T x, T power) { return std::ldexp(x, int(power)); }
+GT_AOT_INLINE T ldexp(T x, T power) {
+  return std::ldexp(x, int(power));
+}
 
 template <class T>
 GT_AOT_INLINE T fraction_part(T x) {

@@ -9,10 +9,10 @@ namespace gt_aot::cuda {
 // Every block has a whole number of warps, and at most this many threads.
 constexpr int most_threads = 256;
 
-#define GT_AOT_AXIS(axis)                                          \
-  __device__ inline int64_t first_##axis() {                       \
+#define GT_AOT_AXIS(axis)                                           \
+  __device__ inline int64_t first_##axis() {                        \
     return int64_t(blockIdx.axis) * blockDim.axis + threadIdx.axis; \
-  }                                                                \
+  }                                                                 \
   __device__ inline int64_t step_##axis() { return int64_t(gridDim.axis) * blockDim.axis; }
 
 GT_AOT_AXIS(x)
@@ -60,17 +60,19 @@ class Interleaved {
   int threads_;
 };
 
-#define GT_AOT_JOIN(name, joined)                             \
-  struct name {                                               \
-    template <class T>                                        \
-    __device__ T operator()(T a, T b) const { return joined; } \
+#define GT_AOT_JOIN(name, joined)             \
+  struct name {                               \
+    template <class T>                        \
+    __device__ T operator()(T a, T b) const { \
+      return joined;                          \
+    }                                         \
   };
 
 GT_AOT_JOIN(Sum, a + b)
-GT_AOT_JOIN(Product, a * b)
+GT_AOT_JOIN(Product, a* b)
 GT_AOT_JOIN(Least, gt_aot::min(a, b))
 GT_AOT_JOIN(Greatest, gt_aot::max(a, b))
-GT_AOT_JOIN(BitAnd, a & b)
+GT_AOT_JOIN(BitAnd, a& b)
 GT_AOT_JOIN(BitOr, a | b)
 GT_AOT_JOIN(BitXor, a ^ b)
 
