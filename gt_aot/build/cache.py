@@ -29,6 +29,8 @@ DEFAULT_LIMIT = "5G"
 _FORMAT = "v1"
 ABANDONED_AFTER_SECONDS = 3600
 """No build takes this long over a draft, so an older one is what a killed build left."""
+_RECOUNT_AFTER_SECONDS = 3600
+_ROOM_AFTER_PRUNING = 0.1
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,7 @@ class Cache:
     def __init__(self, folder: Path | None, limit: int) -> None:
         self.folder = folder
         self.limit = limit
-        self.has_grown = False
+        self._growth = 0
         self.write_failure: str | None = None
 
     @classmethod
@@ -85,13 +87,14 @@ class Cache:
     def put(self, kind: Kind, key: str, entry: Entry) -> None:
         """A failure is reported once and is no error: the build only loses its cache."""
         facts = json.dumps(entry.facts).encode() + b"\n"
+        parts = (_seal(key, facts, entry.content), facts, entry.content)
         try:
             path = self._path(kind, key)
             path.parent.mkdir(parents=True, exist_ok=True)
             draft = path.with_name(f"{uuid.uuid4().hex}.draft")
             try:
                 with draft.open("wb") as file:
-                    file.writelines((_seal(key, facts, entry.content), facts, entry.content))
+                    file.writelines(parts)
                 draft.replace(path)
             finally:
                 draft.unlink(missing_ok=True)
@@ -104,7 +107,7 @@ class Cache:
                     self.write_failure,
                 )
         else:
-            self.has_grown = True
+            self._growth += sum(map(len, parts))
 
     def require_writable(self) -> None:
         """For work whose only product is what it leaves in the cache."""
@@ -123,6 +126,27 @@ class Cache:
                 with contextlib.suppress(OSError):  # another build has pruned it
                     status = path.stat()
                     yield StoredFile(kind, path, status.st_size, status.st_mtime)
+
+    def keep_to_limit(self) -> None:
+        """Listing a large cache takes longer than a small build, so builds keep a running total.
+
+        Those that run at once lose each other's additions, until the next count.
+        """
+        if self.folder is None or not self._growth:
+            return
+        tally = self.folder / _FORMAT / "size"
+        try:
+            size, counted_at = map(int, tally.read_text("ascii").split())
+        except (OSError, ValueError):
+            size, counted_at = 0, 0
+        size += self._growth
+        self._growth = 0
+        if size > self.limit or abs(time.time() - counted_at) > _RECOUNT_AFTER_SECONDS:
+            size, counted_at = sum(file.size for file in self.files()), int(time.time())
+            room = int(self.limit * _ROOM_AFTER_PRUNING) if size > self.limit else 0
+            size -= sum(file.size for file in self.prune(self.limit - room))
+        with contextlib.suppress(OSError):
+            tally.write_text(f"{size} {counted_at}\n", "ascii")
 
     def prune(self, limit: int) -> list[StoredFile]:
         """Remove the entries used longest ago until the rest fit, and what killed builds left."""

@@ -155,8 +155,7 @@ def _session(project: Project) -> Iterator[_Session]:
         raise BuildError(
             f"{error.strerror or error}{place}. A build writes to its destination and to TMPDIR."
         ) from error
-    if session.cache.has_grown:
-        session.cache.prune(session.cache.limit)
+    session.cache.keep_to_limit()
 
 
 def _start_libraries(

@@ -51,6 +51,26 @@ def test_pruning_removes_what_was_used_longest_ago(cache):
     assert [file.path.name for file in cache.prune(2500)] == ["bb"]
 
 
+@pytest.mark.parametrize("tally", [None, b"", b"\xff", b"0 0"])
+def test_build_after_build_keeps_to_the_limit(tmp_path, tally):
+    for number in range(30):
+        cache = Cache(tmp_path, limit=10_000)
+        cache.put("objects", f"{number:04}", Entry(bytes(1000)))
+        if tally is not None:
+            (tmp_path / "v1" / "size").write_bytes(tally)
+        cache.keep_to_limit()
+        assert min(1000 * number, 8000) < sum(file.size for file in cache.files()) <= cache.limit
+
+
+def test_a_cache_with_room_is_not_listed_again(cache, monkeypatch):
+    cache.put("objects", "aa", ENTRY)
+    cache.keep_to_limit()
+    monkeypatch.setattr(Cache, "files", lambda self: pytest.fail("it was listed"))
+    cache.put("objects", "bb", ENTRY)
+    cache.keep_to_limit()
+    assert cache.get("objects", "aa") == ENTRY
+
+
 def test_pruning_spares_a_draft_that_is_being_written(cache):
     cache.put("objects", "aa", ENTRY)
     folder = next(cache.files()).path.parent
