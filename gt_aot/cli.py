@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import atexit
-import gc
 import io
 import os
 import shlex
@@ -16,6 +14,7 @@ from pathlib import Path
 
 import gt_aot
 from gt_aot import forms, messages
+from gt_aot.build import collector
 from gt_aot.build.project import Project
 from gt_aot.errors import BuildError
 
@@ -29,10 +28,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # names need not fit the locale
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # a scheduler's way to say Ctrl-C
-    # DaCe and SymPy make a great many objects that live to the end. Scanning them, as they are
-    # imported and again at exit, would be a fifth of a small build.
-    gc.set_threshold(50_000)
-    atexit.register(gc.freeze)
+    collector.collect_rarely()
     try:
         return int((chosen.run or _print_cmakedir)(chosen) or 0)
     except BuildError as error:

@@ -10,6 +10,7 @@ from setuptools import Command
 from setuptools.errors import ExecError
 
 from gt_aot import messages
+from gt_aot.build import collector
 from gt_aot.build.project import Project
 from gt_aot.errors import BuildError
 from gt_aot.settings import RECORDED_FILE
@@ -29,6 +30,7 @@ class BuildStencils(Command):  # type: ignore[misc]
 
     def run(self) -> None:
         messages.show(verbosity=self.distribution.verbose - 1)
+        collector.collect_rarely()
         try:
             self._build()
         except BuildError as error:

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
 
-from gt_aot.build import resources
+from gt_aot.build import collector, resources
 from gt_aot.build.discovery import Found
 from gt_aot.build.jobs import readable
 from gt_aot.errors import StencilError
@@ -70,6 +70,7 @@ def _serve(stencils: Sequence[Found], connection: Connection, parents_end: Conne
     parents_end.close()  # so that the parent's death ends this process too
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_DFL)
+    collector.collect_in_worker()
     at_start = resources.resident_memory()
     with contextlib.suppress(EOFError, ConnectionError):
         while True:
