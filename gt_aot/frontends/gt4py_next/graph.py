@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import itertools
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -111,6 +112,8 @@ class Graph:
             propagate=False,
             debuginfo=dace.dtypes.DebugInfo(nest.line, filename=self._file),
         )
+        for edge in state.edges():  # some versions give both sides of a map the same memlet
+            edge.data = copy.deepcopy(edge.data)
 
     def _memlets(self, prefix: str, places: Iterable[Term]) -> dict[str, dace.Memlet]:
         memlets = {}
