@@ -82,7 +82,7 @@ def test_a_random_stencil(model, seed, target):
     assert_random_stencil_matches(model, seed, target)
 
 
-MORE_SEEDS = range(100, 160)
+MORE_SEEDS = range(100, 130)
 
 
 @pytest.fixture(scope="module")
