@@ -13,7 +13,9 @@ from tests import targets
 from tests.support import Model
 
 # GT4Py needs a newer Python than gt-aot does, so tests/run gives these an environment of their own.
-collect_ignore_glob = [] if importlib.util.find_spec("gt4py") else ["*gt4py*"]
+collect_ignore_glob = [
+    f"*{name}*" for name in ("gt4py", "icon4py") if not importlib.util.find_spec(name)
+]
 
 
 @pytest.fixture(scope="session", autouse=True)
