@@ -60,9 +60,10 @@ class InPackage:
         draft = self.package_folder / f".aot-{uuid.uuid4().hex}"
         try:
             for name, content in files.items():
-                _write(draft / "new" / name, content)
                 if name in unchanged:
-                    _copy_times(self.folder / name, draft / "new" / name)
+                    _carry_over(self.folder / name, draft / "new" / name, content)
+                else:
+                    _write(draft / "new" / name, content)
             _swap(draft, self.folder)
         finally:
             shutil.rmtree(draft, ignore_errors=True)
@@ -141,6 +142,17 @@ def _holds(path: Path, content: bytes) -> bool:
         return path.read_bytes() == content
     except OSError:
         return False
+
+
+def _carry_over(source: Path, target: Path, content: bytes) -> None:
+    """By a link where possible: freeing a file's blocks is what makes replacing a folder slow."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with contextlib.suppress(OSError):
+        target.hardlink_to(source)
+    if not _holds(target, content):  # there are no links here, or another build came between
+        target.unlink(missing_ok=True)
+        _write(target, content)
+        _copy_times(source, target)
 
 
 def _copy_times(source: Path, target: Path) -> None:

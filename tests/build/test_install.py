@@ -40,13 +40,22 @@ def test_a_second_install_leaves_nothing_of_the_first(installed, tmp_path):
     }
 
 
-def test_an_unchanged_header_keeps_its_time_and_an_open_library_its_bytes(installed):
+@pytest.mark.parametrize("has_links", [True, False])
+def test_an_unchanged_header_keeps_its_time_and_an_open_library_its_bytes(
+    installed, has_links, monkeypatch
+):
+    def refuse(*_):
+        raise OSError(errno.EPERM, "Operation not permitted")
+
+    if not has_links:
+        monkeypatch.setattr(Path, "hardlink_to", refuse)
     destination, prefix = installed
     os.utime(prefix / "include/m/stencils.h", (5, 5))
     with (prefix / "lib/libm_stencils.so").open("rb") as running:
         destination.install("m", SECOND)
         assert running.read() == b"front 1"
     assert (prefix / "include/m/stencils.h").stat().st_mtime == 5
+    assert (prefix / "include/m/stencils.h").read_bytes() == b"header"
 
 
 def test_a_full_disk_leaves_the_old_install_whole(installed, tmp_path, monkeypatch):
