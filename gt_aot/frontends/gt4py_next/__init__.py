@@ -13,7 +13,7 @@ from types import ModuleType
 from typing import Any
 
 from gt_aot.errors import StencilError
-from gt_aot.frontends.gt4py_next import internals, planning, regions, statements, terms
+from gt_aot.frontends.gt4py_next import internals, optimiser, planning, regions, statements, terms
 from gt_aot.frontends.gt4py_next.arguments import Arguments
 from gt_aot.frontends.gt4py_next.fields import Table
 from gt_aot.frontends.gt4py_next.graph import Graph
@@ -80,9 +80,14 @@ def parse(stencil: Stencil, options: Options) -> Program:
         arguments.note_local(table.local)
 
     stored = [*arguments.fields, *(table.entries for table in tables.known.values())]
-    graph = Graph(stencil.name, stencil.file, arguments, stored)
-    graph.add([nest for each in body for nest in planning.plan(each, arguments)])
-    used = sorted(tables.known.keys() & graph.arrays.values())
+    tuning = optimiser.options_for(stencil.name, options) if is_program else None
+    if tuning is None:
+        graph = Graph(stencil.name, stencil.file, arguments, stored)
+        graph.add([nest for each in body for nest in planning.plan(each, arguments)])
+        sdfg, arrays, values = graph.sdfg, graph.arrays, graph.values
+    else:
+        sdfg, arrays, values = optimiser.translate(stencil.definition, given, tables, tuning)
+    used = sorted(tables.known.keys() & arrays.values())
     signature = Signature(
         stencil.module,
         stencil.name,
@@ -90,6 +95,7 @@ def parse(stencil: Stencil, options: Options) -> Program:
         keyword_only=() if is_program else ("out",),
         tables=tuple(_describe(tables.known[name], tables) for name in used),
         sizes=tuple(arguments.sizes.values()),
+        requirements=() if tuning is None else optimiser.requirements(used),
         convention="gt4py.next",
         source_digest=None if bound else digest(node, closure),
     )
@@ -99,7 +105,7 @@ def parse(stencil: Stencil, options: Options) -> Program:
     }
     source, first = inspect.getsourcelines(stencil.definition.definition_stage.definition)
     lines = range(first, first + len(source))
-    return Program(graph.sdfg, signature, graph.arrays, graph.values, layouts=layouts, lines=lines)
+    return Program(sdfg, signature, arrays, values, layouts=layouts, lines=lines)
 
 
 def _program_types(node: Any) -> dict[str, Any]:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
+from unittest import mock
 
 import gt4py
 import gt4py.next as gtx
@@ -52,3 +54,54 @@ def dtype_of(declared: Any) -> str:
     if dtype not in DTYPES:
         raise StencilError(f"it uses the type {declared}. Use fields and scalars of numbers")
     return str(dtype)
+
+
+def optimised_sdfg(
+    program: Any,
+    tables: Mapping[str, tuple[str, str, str, int, bool]],
+    sizes: Mapping[str, str],
+    options: Mapping[str, Any],
+) -> Any:
+    """A table has its rows, local dimension, source, count and whether it has skip values.
+
+    GT4Py would take the mesh's sizes from real tables. It gets a parameter for each, from `sizes`.
+    """
+    from gt4py.next.iterator import ir
+    from gt4py.next.iterator.transforms import pass_manager
+    from gt4py.next.program_processors.runners.dace.workflow import translation
+
+    provider = {
+        name: common.NeighborConnectivityType(
+            domain=(gtx.Dimension(rows), gtx.Dimension(local, gtx.DimensionKind.LOCAL)),
+            codomain=gtx.Dimension(source),
+            skip_value=-1 if skips else None,
+            dtype=gt4py._core.definitions.dtype("int32"),
+            max_neighbors=count,
+        )
+        for name, (rows, local, source, count, skips) in tables.items()
+    }
+    tree, index = program.gtir, types.ScalarType(kind=types.ScalarKind.INT32)
+    widened = ir.Program(
+        id=tree.id,
+        function_definitions=tree.function_definitions,
+        params=[*tree.params, *(ir.Sym(id=name, type=index) for name in sizes.values())],
+        declarations=tree.declarations,
+        body=tree.body,
+    )
+    translator = translation.DaCeTranslator(
+        device_type=gtx.DeviceType.CPU,
+        auto_optimize=True,
+        auto_optimize_args=dict(options),
+        async_sdfg_call=False,
+        unstructured_horizontal_has_unit_stride=False,
+        use_metrics=False,
+        use_max_domain_range_on_unstructured_shift=bool(sizes) or None,
+    )
+    symbols = {dimension: ir.SymRef(id=name, type=index) for dimension, name in sizes.items()}
+    axes = [
+        x.foast_stage.attributes.get("axis")
+        for x in program._all_closure_vars.values()
+        if isinstance(x, Operator)
+    ]
+    with mock.patch.object(pass_manager, "_max_domain_range_sizes", lambda _: symbols):
+        return translator.generate_sdfg(widened, provider, next(filter(None, axes), None))
