@@ -93,7 +93,8 @@ def builder_of(definition: Definition) -> Any:
         literal_float_precision=definition.float_precision,
     )
     builder = StencilBuilder(function, backend="numpy", options=options)
-    return builder.with_externals(dict(definition.externals)).with_dtypes(dtypes)
+    externals = {**dict.fromkeys(definition.survey.imported), **definition.externals}
+    return builder.with_externals(externals).with_dtypes(dtypes)
 
 
 def _field_types_in_scope(definition: Definition) -> dict[str, Any]:

@@ -30,6 +30,7 @@ class Source:
     text: str
     outside: tuple[Chain, ...]
     externals: tuple[Chain, ...]
+    imported: frozenset[str]
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,8 @@ class Survey:
     """Of the definition and every function and constant that it reaches."""
     externals: dict[str, str]
     """Each external that those functions read, spelt as in `variants`, or `MISSING`."""
+    imported: frozenset[str]
+    """The externals that they import. GT4Py wants a value even for one that is never read."""
     function_count: int
 
 
@@ -69,8 +72,9 @@ def survey(definition: FunctionType, externals: Mapping[str, Any]) -> Survey:
             used[".".join(chain)] = spell(value)
             if _written_by_user(value):
                 words.append(reach(value))
+    imported = frozenset().union(*(read(each.__code__).imported for each in functions))
     digest = hashlib.sha256(ascii(words).encode()).hexdigest()[:32]
-    return Survey(digest, dict(sorted(used.items())), len(functions))
+    return Survey(digest, dict(sorted(used.items())), imported, len(functions))
 
 
 def spell(value: Any) -> str:
@@ -135,6 +139,7 @@ def _read(code: CodeType, file: str) -> Source:
         text="".join(map(ast.dump, (node.args, *body))),
         outside=tuple(chain for chain in chains if chain[0] not in code.co_varnames),
         externals=tuple(chain for chain in chains if chain[0] in imported),
+        imported=frozenset(imported),
     )
 
 

@@ -50,7 +50,7 @@ def squared(q):
 
 
 def flux(q: Real, out: Real, scale: float):
-    from __externals__ import limited, order
+    from __externals__ import limited, order, unread  # noqa: F401
 
     with computation(PARALLEL), interval(...):
         out = scale * doubled(q) ** order
