@@ -47,6 +47,9 @@ def of_program(
 def assigning(result: Any, out: Any, domain: Any, line: int) -> Statement:
     def output(value: Field, target: Stored | _Slice, box: Mapping[str, Span] | None) -> Output:
         stored = target.target if isinstance(target, _Slice) else target
+        if not isinstance(stored, Stored):
+            cause = "its `out` is a scalar, which no call can change. Make it a field"
+            raise StencilError(cause, line=line)
         box = target.box if box is None else box
         if not box.keys() == stored.dimensions >= value.dimensions:
             raise StencilError(
