@@ -72,7 +72,7 @@ def environment(root: Path, **more: str) -> dict[str, str]:
         "XDG_CACHE_HOME": str(root / "other-caches"),
         "DACE_BUILD_CACHE_DIR": str(root / "other-caches"),
         "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
-        "PYTHONPATH": str(root),
+        "PYTHONPATH": os.pathsep.join(filter(None, [str(root), os.environ.get("PYTHONPATH")])),
         **more,
     }
     variables.pop("PYTHONDONTWRITEBYTECODE", None)

@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 
-from gt_aot.lowering.ir import cost, dependence, intervals, linear, values
+from gt_aot.lowering.ir import dependence, intervals, linear, values
 from gt_aot.lowering.ir.nodes import (
     Assign,
     Body,
@@ -28,7 +28,6 @@ from gt_aot.lowering.printing.printer import Printer
 from gt_aot.signature import Signature
 
 _KERNEL = "__global__ void __launch_bounds__(gt_aot::cuda::most_threads)"
-_SHORT_BODY = 48
 _JOINS = {
     "+": "Sum",
     "*": "Product",
@@ -220,10 +219,9 @@ class CudaPrinter(Printer):
             self.frame = inner
 
     def pragmas(self, loop: Loop) -> list[str]:
-        """Along a contiguous column: a whole cache line at once, or else one step at a time."""
-        if not self._walks_columns or loop.kind != "serial" or len(loop.counters) > 1:
-            return []
-        return [f"#pragma unroll {16 if cost.of_body(loop.body) < _SHORT_BODY else 1}"]
+        """Unrolled, a walk along a contiguous column holds more lines than the cache can."""
+        is_walk = self._walks_columns and loop.kind == "serial" and len(loop.counters) == 1
+        return ["#pragma unroll 1"] * is_walk
 
     def private_array(self, buffer: Buffer) -> None:
         name, element = self.name_of(buffer), self.stored_type(buffer)
