@@ -40,10 +40,11 @@ def _tiled(loops: list[Loop]) -> Loop | None:
         return None
     row = linear.extreme("max", linear.product(each.count for each in inner), 1)
     fitting = linear.floor_div(_CACHED_ELEMENTS // sum(map(len, planes)) // 64 * 64, row)
-    length = linear.extreme("max", fitting, _SHORTEST_TILE)
+    tiles = linear.ceil_div(second.count, linear.extreme("max", fitting, _SHORTEST_TILE))
+    length = linear.ceil_div(second.count, tiles)  # all alike, so that threads get equal shares
     tile, within = Var("int64", "tile"), Var("int64", second.counter.name)
     start = linear.mul(tile, length)
     body = rewrite_body(second.body, substitution({second.counter: linear.add(start, within)}))
     count = linear.extreme("min", length, linear.sub(second.count, start))
     rows = dependence.renest([outer], (Loop(within, count, body, "parallel", second.line),))
-    return Loop(tile, linear.ceil_div(second.count, length), rows, "parallel", outer.line)
+    return Loop(tile, tiles, rows, "parallel", outer.line)
