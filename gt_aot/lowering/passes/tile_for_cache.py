@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from gt_aot.lowering.ir import dependence, linear
-from gt_aot.lowering.ir.nodes import Body, Loop, Statement, Var
+from gt_aot.lowering.ir import dependence, linear, values
+from gt_aot.lowering.ir.nodes import Assign, Body, Buffer, Declare, Loop, Statement, Var
 from gt_aot.lowering.ir.rewriting import rewrite_body, substitution, with_bodies
 
 _CACHED_ELEMENTS = 131072  # 1 MiB of doubles: about what one core of a server has to itself
@@ -40,11 +40,20 @@ def _tiled(loops: list[Loop]) -> Loop | None:
         return None
     row = linear.extreme("max", linear.product(each.count for each in inner), 1)
     fitting = linear.floor_div(_CACHED_ELEMENTS // sum(map(len, planes)) // 64 * 64, row)
-    tiles = linear.ceil_div(second.count, linear.extreme("max", fitting, _SHORTEST_TILE))
-    length = linear.ceil_div(second.count, tiles)  # all alike, so that threads get equal shares
+    most = linear.extreme("max", fitting, _SHORTEST_TILE)
+    tiles = linear.ceil_div(second.count, most)
     tile, within = Var("int64", "tile"), Var("int64", second.counter.name)
-    start = linear.mul(tile, length)
-    body = rewrite_body(second.body, substitution({second.counter: linear.add(start, within)}))
-    count = linear.extreme("min", length, linear.sub(second.count, start))
-    rows = dependence.renest([outer], (Loop(within, count, body, "parallel", second.line),))
+    # In variables, since a compiler moves no division out of a loop.
+    length, first, rest = (values.load(Buffer(x, "int64")) for x in ("length", "first", "rest"))
+    limits = {
+        length: linear.ceil_div(second.count, tiles),  # all alike, so threads get equal shares
+        first: linear.mul(tile, length),
+        rest: linear.extreme("min", length, linear.sub(second.count, first)),
+    }
+    start = [
+        each for to, value in limits.items() for each in (Declare(to.buffer), Assign(to, value))
+    ]
+    body = rewrite_body(second.body, substitution({second.counter: linear.add(first, within)}))
+    count = linear.extreme("min", rest, second.count)
+    rows = dependence.renest([outer], (*start, Loop(within, count, body, "parallel", second.line)))
     return Loop(tile, tiles, rows, "parallel", outer.line)
