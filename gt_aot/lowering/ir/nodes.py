@@ -128,6 +128,10 @@ class Load(Expr):
     """The index is one offset into a pinned buffer."""
 
     @property
+    def fastest_index(self) -> Expr:
+        return self.index[0 if self.flat else self.buffer.order[0]]
+
+    @property
     def children(self) -> tuple[Expr, ...]:
         return self.index
 

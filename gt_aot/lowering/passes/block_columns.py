@@ -84,11 +84,7 @@ def _width(loop: Loop) -> int | None:
 def _unit_steps(counter: Var, leaf: Loop, column: Loop) -> int:
     """How many of the arrays outside the column the counter walks through in order."""
     return sum(
-        any(
-            linear.factor_of(counter, each.place.index[0 if each.place.flat else buffer.order[0]])
-            in (1, -1)
-            for each in accesses
-        )
+        any(linear.factor_of(counter, each.place.fastest_index) in (1, -1) for each in accesses)
         for buffer, accesses in leaf.accesses.items()
         if buffer.shape and buffer not in column.declared
     )

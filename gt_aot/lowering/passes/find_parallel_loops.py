@@ -76,6 +76,14 @@ def reduced_buffers(statement: Statement) -> frozenset[Buffer]:
     return frozenset(a.place.buffer for a, _ in pairs if a.kind not in ("read", "write"))
 
 
+def totals(loop: Loop) -> dict[Buffer, str] | None:
+    """The scalars that the loop reduces into, with their operators. None if it scatters."""
+    reduced = reduced_buffers(loop)
+    if not all(buffer.is_scalar for buffer in reduced):
+        return None
+    return {buffer: each[0].kind for buffer, each in loop.accesses.items() if buffer in reduced}
+
+
 def find_parallel_loops(body: Body) -> Body:
     def find(inner: Body) -> Iterator[Statement]:
         for each in inner:

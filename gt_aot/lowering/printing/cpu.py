@@ -6,18 +6,10 @@ from contextlib import ExitStack
 
 from gt_aot.lowering.ir import cost, dependence, intervals, values
 from gt_aot.lowering.ir.nodes import Assign, Body, Buffer, Expr, Loop, Statement, Var, walk
-from gt_aot.lowering.passes.find_parallel_loops import reduced_buffers
+from gt_aot.lowering.passes.find_parallel_loops import totals
 from gt_aot.lowering.printing import expressions
 from gt_aot.lowering.printing.expressions import type_name
 from gt_aot.lowering.printing.printer import Printer
-
-
-def totals(loop: Loop) -> dict[Buffer, str] | None:
-    """The scalars that the loop reduces into, with their operators. None if it scatters."""
-    reduced = reduced_buffers(loop)
-    if not all(buffer.is_scalar for buffer in reduced):
-        return None
-    return {buffer: each[0].kind for buffer, each in loop.accesses.items() if buffer in reduced}
 
 
 def is_threaded(statement: Statement) -> bool:

@@ -20,9 +20,8 @@ from gt_aot.lowering.ir.nodes import (
 )
 from gt_aot.lowering.ir.rewriting import relocate
 from gt_aot.lowering.passes.block_columns import has_contiguous_columns
-from gt_aot.lowering.passes.find_parallel_loops import reduced_buffers
+from gt_aot.lowering.passes.find_parallel_loops import reduced_buffers, totals
 from gt_aot.lowering.printing import placement
-from gt_aot.lowering.printing.cpu import totals
 from gt_aot.lowering.printing.expressions import type_name
 from gt_aot.lowering.printing.printer import Printer
 from gt_aot.signature import Signature
@@ -282,17 +281,13 @@ def _row_reduction(outer: Loop) -> Loop | None:
     gathered = totals(row) or {}
     others = whole(tuple(each for each in outer.body if each is not row))
     walks_memory = any(
-        access.place.index
-        and linear.factor_of(
-            row.counter, access.place.index[0 if access.place.flat else buffer.order[0]]
-        )
-        == 1
-        for buffer, accesses in row.accesses.items()
+        access.place.index and linear.factor_of(row.counter, access.place.fastest_index) == 1
+        for accesses in row.accesses.values()
         for access in accesses
     )
     crosses_rows = any(
-        linear.factor_of(outer.counter, access.place.index[buffer.order[0]]) == 1
-        for buffer, accesses in row.accesses.items()
+        linear.factor_of(outer.counter, access.place.fastest_index) == 1
+        for accesses in row.accesses.values()
         for access in accesses
         if len(access.place.index) > 1
     )
