@@ -24,6 +24,11 @@ if(GT_AOT_LANGUAGE STREQUAL "CUDA")
   set(fp_contract --fmad=true)
   set(fp_fast --use_fast_math)
   target_compile_options(product PRIVATE --expt-relaxed-constexpr ${fp_${GT_AOT_FP_MODE}})
+  if(CMAKE_CUDA_COMPILER_ID STREQUAL "NVIDIA")
+    # In nvcc 13.0 this pass drops the offset of a load that stands under a condition in a loop.
+    # A release that lacks the option says so, and goes on.
+    target_compile_options(product PRIVATE "-Xcicc=--Xllc,-do-base-address-strength-reduce=0")
+  endif()
   return()
 endif()
 
