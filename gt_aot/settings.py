@@ -153,6 +153,15 @@ class Settings:
             "the cores that this process may use, bounded by its memory",
         ),
     )
+    time_limit: int = field(
+        default=900,
+        kw_only=True,
+        metadata=_key(
+            forms.COUNT,
+            "The seconds that the lowering of one stencil may take, before it fails the build.",
+            "900",
+        ),
+    )
     layout: tuple[str, ...] | None = field(
         default=None,
         metadata=_key(

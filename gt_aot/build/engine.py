@@ -137,7 +137,7 @@ class _Session:
     def start_lowering(self, batches: Sequence[Batch]) -> Lowerings:
         stencils = [found for batch in batches for found in batch]
         self.report.stencils = len(stencils)
-        return Lowerings(stencils, self.settings.package, self.cache, self.jobs, self.report)
+        return Lowerings(stencils, self.settings, self.cache, self.jobs, self.report)
 
 
 @contextlib.contextmanager

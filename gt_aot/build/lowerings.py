@@ -17,6 +17,7 @@ from gt_aot.build.jobs import Jobs
 from gt_aot.build.report import Report
 from gt_aot.build.workers import Worker
 from gt_aot.errors import BuildError, StencilError
+from gt_aot.settings import Settings
 from gt_aot.stencil import Lowered
 
 log = logging.getLogger(__name__)
@@ -28,13 +29,19 @@ class Lowerings:
     """Starts at once. Each result can be awaited alone, so compiling overlaps with the rest."""
 
     def __init__(
-        self, stencils: Sequence[Found], package: str, cache: Cache, jobs: Jobs, report: Report
+        self,
+        stencils: Sequence[Found],
+        settings: Settings,
+        cache: Cache,
+        jobs: Jobs,
+        report: Report,
     ) -> None:
         self._stencils = stencils
         self._cache = cache
         self._jobs = jobs
         self._report = report
-        self._history = History(package, cache)
+        self._history = History(settings.package, cache)
+        self._time_limit = settings.time_limit
         self._results: dict[str, asyncio.Future[Lowered | StencilError]] = {
             found.name: jobs.loop.create_future() for found in stencils
         }
@@ -82,7 +89,7 @@ class Lowerings:
 
     async def _work(self, queue: Iterator[int]) -> None:
         gc.freeze()  # or a worker's collections would copy every page that it shares with us
-        worker = Worker(self._stencils)
+        worker = Worker(self._stencils, self._time_limit)
         try:
             for index in queue:
                 found = self._stencils[index]

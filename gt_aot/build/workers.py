@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import contextlib
 import multiprocessing
 import signal
@@ -28,17 +29,23 @@ class Outcome:
 
 
 class Worker:
-    def __init__(self, stencils: Sequence[Found]) -> None:
-        self._stencils = stencils
+    def __init__(self, stencils: Sequence[Found], time_limit: int) -> None:
+        self._stencils, self._time_limit = stencils, time_limit
         self._running: tuple[multiprocessing.process.BaseProcess, Connection] | None = None
 
     async def lower(self, index: int) -> Outcome:
         process, connection = self._running or self._start()
         try:
             connection.send(index)
-            await readable(connection.fileno())
+            await asyncio.wait_for(readable(connection.fileno()), self._time_limit)
             outcome: Outcome
             outcome, has_grown = connection.recv()
+        except asyncio.TimeoutError:
+            cause = (
+                f"lowering it took more than {self._time_limit} s. Split it, or raise `time-limit`"
+                " in [tool.gt-aot]."
+            )
+            outcome, has_grown = Outcome(StencilError(cause), 0), True
         except (EOFError, OSError):
             process.join()
             outcome, has_grown = Outcome(StencilError(_cause_of_death(process.exitcode)), 0), True

@@ -136,6 +136,15 @@ def test_a_worker_that_dies_names_its_stencil(new_model):
     assert "dying.ops:add: the process that lowered it died of SIGKILL" in error
 
 
+def test_a_lowering_that_does_not_end_names_its_stencil_and_spares_the_rest(new_model):
+    tuning = "import time\ndef tune(sdfg, target):\n    time.sleep(3600)"
+    modules = {"ops.py": adding(8), "spared.py": adding(8), "tuning.py": tuning}
+    settings = {"jobs": 1, "overrides": [{"match": "slow.ops", "optimize": "slow.tuning:tune"}]}
+    error = new_model(modules, settings, "slow").build_error(env={"GT_AOT_TIME_LIMIT": 10})
+    assert "1 stencil cannot be compiled" in error
+    assert "slow.ops:add: lowering it took more than 10 s. Split it, or raise `time-limit`" in error
+
+
 def test_an_interrupt_stops_every_child(new_model, tmp_path):
     tuning = f"""
         import pathlib, time
