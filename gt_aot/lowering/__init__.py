@@ -134,8 +134,8 @@ def _kernel(
     bounds: Bounds,
 ) -> Kernel:
     body = function.body
-    if options.optimize == "auto" and target == "cpu":
-        body, last = passes.vectorise(body)
+    if options.optimize == "auto":
+        body, last = passes.fit_to_target(body, target)
         function, applied = dataclasses.replace(function, body=body), [*applied, *last]
     return Kernel(
         target,

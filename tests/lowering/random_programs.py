@@ -134,6 +134,8 @@ class _Writer:
         self.lines.append(f"{inner}{self.random.choice(self.fields)}[i, j, k] = {name}")
 
     def repeated(self, indent):
-        self.lines.append(f"{indent}for _step{len(self.lines)} in range(3):")
+        self.lines.append(
+            f"{indent}for _step{len(self.lines)} in range({self.random.randint(2, 3)}):"
+        )
         for _ in range(self.random.randint(1, 2)):
             self.assignment(indent + "    ")

@@ -35,6 +35,23 @@ def test_a_solver_keeps_one_column_and_says_why_it_is_serial():
     assert "the loop over lines 7 to 9 of the stencil is serial" in "\n".join(cuda.notes)
 
 
+def test_a_warp_moves_contiguous_columns_through_shared_memory():
+    assert "Window<const int32_t" in kernel_of("columns_up_and_down", "cuda").source
+    assert "Window<" not in kernel_of("scan_levels_first", "cuda").source
+
+
+@pytest.mark.parametrize(
+    ("name", "target", "applied"),
+    [
+        ("relaxed_in_place", "cpu", "alternate buffers"),
+        ("relaxed_in_place", "cuda", "alternate buffers"),
+        ("limited_diffusion", "cuda", "share neighbours"),
+    ],
+)
+def test_a_pass_applies(name, target, applied):
+    assert applied in kernel_of(name, target).notes[0]
+
+
 def test_a_plain_copy_is_offered_to_cuda_memcpy():
     assert "call.copy(" in kernel_of("copies", "cuda").source
 

@@ -11,6 +11,7 @@ from functools import partial
 
 from gt_aot.lowering.ir.nodes import Body
 from gt_aot.lowering.passes.accumulate_locally import accumulate_locally
+from gt_aot.lowering.passes.alternate_buffers import alternate_buffers
 from gt_aot.lowering.passes.block_columns import block_columns
 from gt_aot.lowering.passes.count_while_loops import count_while_loops
 from gt_aot.lowering.passes.find_parallel_loops import check_maps, find_parallel_loops
@@ -21,6 +22,7 @@ from gt_aot.lowering.passes.localise_temporaries import localise_temporaries
 from gt_aot.lowering.passes.order_by_stride import order_by_stride
 from gt_aot.lowering.passes.propagate_scalars import propagate_scalars
 from gt_aot.lowering.passes.remove_dead_code import remove_dead_code
+from gt_aot.lowering.passes.share_neighbours import share_neighbours
 from gt_aot.lowering.passes.shrink_temporaries import shrink_temporaries
 from gt_aot.lowering.passes.sink_serial_loops import sink_serial_loops
 from gt_aot.lowering.passes.size_temporaries import place_sized_temporaries, size_temporaries
@@ -63,15 +65,18 @@ def optimise(body: Body, target: Target) -> tuple[Body, list[str]]:
             fuse, shrink_temporaries, find_parallel_loops, sink_serial_loops, order_by_stride
         ):
             break
-    return finish(tidy(body)), list(applied)
+    body = tidy(body)
+    run(alternate_buffers)
+    return finish(body), list(applied)
 
 
-def vectorise(body: Body) -> tuple[Body, list[str]]:
-    """The last step on the CPU. Within a column all stays in order, so no alias is lost."""
-    tiled = tile_for_cache(body)
-    blocked = block_columns(tiled)
-    changes = {"tile for cache": tiled != body, "block columns": blocked != tiled}
-    return blocked, [name for name, changed in changes.items() if changed]
+def fit_to_target(body: Body, target: Target) -> tuple[Body, list[str]]:
+    """The last step. Within a point or a column all stays in order, so no alias is lost."""
+    applied = []
+    for each in (tile_for_cache, block_columns) if target == "cpu" else (share_neighbours,):
+        before, body = body, each(body)
+        applied += [each.__name__.replace("_", " ")] * (body != before)
+    return body, applied
 
 
 def finish(body: Body) -> Body:

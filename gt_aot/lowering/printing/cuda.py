@@ -24,6 +24,7 @@ from gt_aot.lowering.passes.find_parallel_loops import reduced_buffers, totals
 from gt_aot.lowering.printing import placement
 from gt_aot.lowering.printing.expressions import type_name
 from gt_aot.lowering.printing.printer import Printer
+from gt_aot.lowering.printing.warps import Warp
 from gt_aot.signature import Signature
 
 _KERNEL = "__global__ void __launch_bounds__(gt_aot::cuda::most_threads)"
@@ -50,7 +51,7 @@ class CudaPrinter(Printer):
         self._interleaved: set[Buffer] = set()
         self._scattered: frozenset[Buffer] = frozenset()
         self._grid = ""
-        self._walks_columns = False
+        self._warp: Warp | None = None
         self._grid_is_known = False
 
     def launch(self, body: Body) -> int:
@@ -85,18 +86,21 @@ class CudaPrinter(Printer):
         counts = [*(each.count for each in loops), *[linear.integer(32)] * bool(row)]
         known = all(map(intervals.is_known, counts))
         kind = "bounded" if gathered or any(buffer.shape for buffer in loop.declared) else "over"
-        self._walks_columns = not row and has_contiguous_columns(loops[-1])
-        kind = "sparse" if self._walks_columns else kind
+        warp = Warp(self, loops) if not row and has_contiguous_columns(loops[-1]) else None
+        self._warp = warp if warp and warp.memory else None
         with self.preparing(self.names.of(loop, "grid")) if known else nullcontext():
             extents = ", ".join(self.text(values.cast("int64", each)) for each in counts)
-        self._make_grid((loop,), f"Grid::{kind}(call, {{{extents}}})", known)
+        made = f"Grid::{kind}(call, {{{extents}}})"
+        if self._warp:
+            made = f"Grid::of_warps(call, {{{extents}}}, sizeof({self._warp.memory}))"
+        self._make_grid((loop,), made, known)
         copy = placement.plain_copy(loops) if loop.kind == "parallel" else None
         with ExitStack() as stack:
             if copy and (copied := self._copy_arguments(loops, copy)):
                 stack.enter_context(self.host.block(f"if (!call.copy({copied}))"))
             with self._kernel((loop,)):
-                self._threads(loops, gathered, row)
-        self._scattered, self._walks_columns = frozenset(), False
+                self._warp.print() if self._warp else self._threads(loops, gathered, row)
+        self._scattered, self._warp = frozenset(), None
         for buffer, how in gathered.items():
             name = self.name_of(buffer)
             arguments = [self._grid, f"{name}parts.of(0)", f"{name}.of(0)", _join(how)]
@@ -155,16 +159,9 @@ class CudaPrinter(Printer):
     @contextmanager
     def _folded(self, loops: list[Loop]) -> Iterator[None]:
         """Several loops along the grid's z axis."""
-        counts = [f"({self.text(values.cast('int64', each.count))})" for each in loops]
         start, step = "gt_aot::cuda::first_z()", "gt_aot::cuda::step_z()"
-        head = f"for (int64_t z = {start}; z < {' * '.join(counts)}; z += {step})"
-        with self.frame.block(head), ExitStack() as stack:
-            for level, loop in enumerate(loops):
-                name = stack.enter_context(self.counter(loop.counter))
-                position = " / ".join(["z", *counts[level + 1 :]]) + (
-                    f" % {counts[level]}" if level else ""
-                )
-                self.frame.write(f"[[maybe_unused]] const int64_t {name} = {position};")
+        head = f"for (int64_t z = {start}; z < {self.points_in(loops)}; z += {step})"
+        with self.frame.block(head), self.unfolded(loops, "z"):
             yield
 
     def _row(self, body: Body, row: Loop) -> None:
@@ -217,11 +214,6 @@ class CudaPrinter(Printer):
             self.host.write(self.scratch(buffer, name, buffer.shape, copies))
             self.frame = inner
 
-    def pragmas(self, loop: Loop) -> list[str]:
-        """Unrolled, a walk along a contiguous column holds more lines than the cache can."""
-        is_walk = self._walks_columns and loop.kind == "serial" and len(loop.counters) == 1
-        return ["#pragma unroll 1"] * is_walk
-
     def private_array(self, buffer: Buffer) -> None:
         name, element = self.name_of(buffer), self.stored_type(buffer)
         self._interleaved.add(buffer)
@@ -246,6 +238,8 @@ class CudaPrinter(Printer):
             super().assign(assign)
 
     def place(self, place: Load) -> str:
+        if self._warp and (slot := self._warp.slot(place)):
+            return slot
         if place.buffer not in self._on_device:
             return super().place(place)
         return f"{self.frame.use(self.name_of(place.buffer), type_name(place.dtype) + '*')}[0]"

@@ -6,8 +6,8 @@ import abc
 import hashlib
 import math
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, nullcontext
 from typing import Any
 
 import jinja2
@@ -100,13 +100,8 @@ class Printer(Addressing, abc.ABC):
                 self.assign(statement)
             case Loop():
                 self.loop(statement)
-            case If(condition, then, otherwise):
-                with frame.block(f"if ({self.text(condition)})"):
-                    self.body(then)
-                if otherwise:
-                    frame.lines.pop()
-                    with frame.block("} else"):
-                        self.body(otherwise)
+            case If():
+                self.branch(statement, self.body)
             case Repeat(inside):
                 with frame.block("while (true)"):
                     self.body(inside)
@@ -122,6 +117,14 @@ class Printer(Addressing, abc.ABC):
                 frame.write(f"__builtin_prefetch(&{self.place(place)});")
             case Native():
                 self._native(statement)
+
+    def branch(self, branch: If, print_side: Callable[[Body], None]) -> None:
+        with self.frame.block(f"if ({self.text(branch.condition)})"):
+            print_side(branch.then)
+        if branch.otherwise:
+            self.frame.lines.pop()
+            with self.frame.block("} else"):
+                print_side(branch.otherwise)
 
     def loop(self, loop: Loop) -> None:
         count = self.text(loop.count)
@@ -149,6 +152,20 @@ class Printer(Addressing, abc.ABC):
         self.frame.own.add(name)
         yield name
         del self.counters[counter]
+
+    def points_in(self, loops: list[Loop]) -> str:
+        return " * ".join(f"({self.text(values.cast('int64', each.count))})" for each in loops)
+
+    @contextmanager
+    def unfolded(self, loops: list[Loop], point: str) -> Iterator[None]:
+        """Gives the counters of several loops, from one that counts all their points."""
+        with ExitStack() as stack:
+            for level, loop in enumerate(loops):
+                name = stack.enter_context(self.counter(loop.counter))
+                position = " / ".join([point, *(self.points_in([x]) for x in loops[level + 1 :])])
+                position += f" % {self.points_in([loop])}" if level else ""
+                self.frame.write(f"[[maybe_unused]] const int64_t {name} = {position};")
+            yield
 
     def pragmas(self, loop: Loop) -> list[str]:
         return []

@@ -294,3 +294,36 @@ def copies(u: float64[N, M, K], plane: float64[N, M], rows: float64[N, K], out: 
 def through_temporary(u: float64[N, M]):
     held = np.transpose(u) * 2.0
     u[:] = np.transpose(held)
+
+
+@dace.program
+def neighbour_under_a_condition(a: float64[N, M, K], b: float64[N, M, K], out: float64[N, M, K]):
+    """nvcc 13.0, left to itself, reads `b` at `k + 1` where this has `k - 1`."""
+    for k in range(1, K - 1):
+        for j in range(1, M - 1):
+            for i in range(1, N - 1):
+                value = a[i, j - 1, k + 1] + b[i, j - 1, k + 1] - 0.25 * a[i, j - 1, k]
+                if a[i, j - 1, k] > value:
+                    value = b[i, j - 1, k - 1] + 0.5 * out[i, j - 1, k + 1]
+                out[i, j, k] = value
+
+
+@dace.program
+def relaxed_in_place(u: float64[N, M, K], source: float64[N, M, K], steps: int32):
+    for step in range(steps):
+        u[1:-1, :, 1:] = 0.25 * (u[2:, :, 1:] + u[:-2, :, :-1]) + step * source[1:-1, :, 1:]
+    for _ in range(4):
+        source[:, 1:-1, :] = 0.5 * (source[:, 2:, :] + source[:, :-2, :])
+
+
+@dace.program
+def columns_up_and_down(a: float64[N, K, M], mask: int32[N, K, M], out: float64[N, K, M]):
+    """Contiguous columns of 531 levels, read ahead and behind, and beyond the rim in a branch."""
+    for i, j in dace.map[0:N, 0:K]:
+        for k in range(2, M - 1):
+            out[i, j, k] = 0.3 * out[i, j, k - 2] + a[i, j, k + 1] * mask[i, j, k - 1]
+        for k in range(M - 2, -1, -1):
+            beside = 0.0
+            if i > 0 and k > 0:
+                beside = a[i - 1, j, k - 1]
+            out[i, j, k] = 0.5 * (out[i, j, k] - out[i, j, k + 1]) + beside

@@ -12,7 +12,10 @@ namespace gt_aot::cuda {
 struct Device {
   bool is_ready;
   cudaMemPool_t pool;
+  int64_t processors;
   int64_t resident_threads;
+  int64_t blocks_per_processor;
+  int64_t shared_bytes_per_processor;
 };
 
 namespace {
@@ -23,6 +26,7 @@ constexpr int64_t least_row_bytes = 1024;
 
 constexpr int64_t threads_per_processor = 2048;  // near enough, for choosing a grid
 constexpr int64_t most_points_per_thread = 8;
+constexpr int64_t reserved_bytes = 1024;  // of shared memory, by CUDA, for each block
 
 __global__ void probe() {}
 
@@ -97,8 +101,12 @@ const Device& prepared(int number) {
   const Preparing preparing;
   if (!device.is_ready) {
     require_code_for(number);
-    device.resident_threads = int64_t(attribute(cudaDevAttrMultiProcessorCount, number)) *
-                              attribute(cudaDevAttrMaxThreadsPerMultiProcessor, number);
+    device.processors = attribute(cudaDevAttrMultiProcessorCount, number);
+    device.resident_threads =
+        device.processors * attribute(cudaDevAttrMaxThreadsPerMultiProcessor, number);
+    device.blocks_per_processor = attribute(cudaDevAttrMaxBlocksPerMultiprocessor, number);
+    device.shared_bytes_per_processor =
+        attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor, number);
     device.pool = make_pool(number);
     __atomic_store_n(&device.is_ready, true, __ATOMIC_RELEASE);
   }
@@ -161,9 +169,10 @@ Grid Grid::bounded(const Call& call, Extents extents) {
   return make_grid(extents, call.resident_threads() / most_threads, call.resident_threads());
 }
 
-Grid Grid::sparse(const Call& call, Extents extents) {
-  const int64_t processors = divide_up(call.resident_threads(), threads_per_processor);
-  return make_grid(extents, processors, call.resident_threads());
+Grid Grid::of_warps(const Call& call, Extents extents, int64_t shared_bytes) {
+  const int64_t wanted = elements(extents) ? divide_up(elements(extents), warp_size) : 0;
+  const int64_t resident = call.resident_warps(shared_bytes);
+  return {dim3(wanted ? divide_up(wanted, divide_up(wanted, resident)) : 0), dim3(warp_size)};
 }
 
 Call::Call(const gt_aot_launch& launch)
@@ -186,6 +195,11 @@ Call::~Call() {
 }
 
 int64_t Call::resident_threads() const { return device_->resident_threads; }
+
+int64_t Call::resident_warps(int64_t shared_bytes) const {
+  const int64_t fitting = device_->shared_bytes_per_processor / (shared_bytes + reserved_bytes);
+  return device_->processors * max<int64_t>(min(fitting, device_->blocks_per_processor), 1);
+}
 
 void Call::launch_erased(const void* kernel, const Grid& grid, void** arguments) const {
   if (grid.blocks.x == 0) return;

@@ -6,6 +6,7 @@
 #include <gt_aot/kernel/call.hpp>
 #include <gt_aot/kernel/math.hpp>
 #include <gt_aot/kernel/threads.cuh>
+#include <gt_aot/kernel/window.cuh>
 
 namespace gt_aot::cuda {
 
@@ -21,9 +22,8 @@ struct Grid {
   static Grid over(const Call& call, Extents extents);
   // No more threads than run at once, for kernels that need memory for each.
   static Grid bounded(const Call& call, Extents extents);
-  // Few threads, for kernels in which each walks through memory on its own: their lines then fit
-  // the first-level cache.
-  static Grid sparse(const Call& call, Extents extents);
+  // A warp for each block, and no more than run at once with so much shared memory each.
+  static Grid of_warps(const Call& call, Extents extents, int64_t shared_bytes);
   static Grid single() { return {}; }
 
   int64_t block_count() const { return int64_t(blocks.x) * blocks.y * blocks.z; }
@@ -79,6 +79,7 @@ class Call : public Arguments {
   void* upload(const gt_aot_view& table, int64_t element, const void** first) const;
   void wait_if_asked() const;
   int64_t resident_threads() const;
+  int64_t resident_warps(int64_t shared_bytes) const;
 
  private:
   void launch_erased(const void* kernel, const Grid& grid, void** arguments) const;
