@@ -13,13 +13,12 @@ from numpy.typing import NDArray
 
 from gt_aot.errors import StencilError
 from gt_aot.lowering.ir import linear, values
-from gt_aot.lowering.ir.nodes import Buffer, Const, Expr
-from gt_aot.lowering.ir.rewriting import rewrite
+from gt_aot.lowering.ir.nodes import Buffer, Expr, Op
 from gt_aot.lowering.reading import symbolic
 from gt_aot.lowering.reading.windows import Extents, Window, zeros
 
 MOST_CONSTANT_ELEMENTS = 1 << 18
-_TYPICAL_EXTENT = linear.integer(1000)
+_TYPICAL_EXTENT = 1000
 
 
 @dataclass
@@ -131,7 +130,9 @@ def _plain(value: Any) -> Any:
     return value
 
 
-def _typical(stride: Expr) -> float:
-    value = rewrite(stride, lambda x: x if x.children or isinstance(x, Const) else _TYPICAL_EXTENT)
-    known = linear.constant(linear.index(value))
-    return math.inf if known is None else known
+def _typical(stride: Expr) -> int:
+    """Each factor that is not a constant stands for a whole extent, whatever it is made of."""
+    terms, offset = linear.split(stride)
+    degrees = (len(x.children) if isinstance(x, Op) and x.name == "times" else 1 for x in terms)
+    sizes = zip(terms.values(), degrees, strict=True)
+    return abs(offset) + sum(abs(factor) * _TYPICAL_EXTENT**degree for factor, degree in sizes)
