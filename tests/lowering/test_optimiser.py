@@ -46,6 +46,7 @@ def test_a_warp_moves_contiguous_columns_through_shared_memory():
         ("relaxed_in_place", "cpu", "alternate buffers"),
         ("relaxed_in_place", "cuda", "alternate buffers"),
         ("limited_diffusion", "cuda", "share neighbours"),
+        ("gathered_levels", "cpu", "share neighbours, prefetch gathered"),
     ],
 )
 def test_a_pass_applies(name, target, applied):

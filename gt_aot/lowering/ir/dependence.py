@@ -49,6 +49,13 @@ def is_steady(value: Expr, statement: Statement) -> bool:
     )
 
 
+def gathers(loop: Loop) -> bool:
+    """Whether an index comes from data that changes from one step to the next."""
+    places = (access.place for accesses in loop.accesses.values() for access in accesses)
+    entries = (entry for place in places for index in place.index for entry in index.loads)
+    return any(not is_steady(entry, loop) for entry in entries)
+
+
 def has_native_code(statement: Statement) -> bool:
     return any(isinstance(each, Native) for each in walk((statement,)))
 

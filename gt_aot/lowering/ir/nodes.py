@@ -132,6 +132,12 @@ class Load(Expr):
         return self.index[0 if self.flat else self.buffer.order[0]]
 
     @property
+    def row_start(self) -> Load:
+        """The place with its fastest index at 0."""
+        fastest, zero = 0 if self.flat else self.buffer.order[0], Const("int64", 0)
+        return replace(self, index=(*self.index[:fastest], zero, *self.index[fastest + 1 :]))
+
+    @property
     def children(self) -> tuple[Expr, ...]:
         return self.index
 
@@ -334,7 +340,7 @@ class Exit(Statement):
 
 @dataclass(frozen=True, eq=False)
 class Prefetch(Statement):
-    """A hint, and no access: the place may lie outside its buffer. Only the last pass makes it."""
+    """A hint, and no access: the place may lie outside its buffer. Only the last passes make it."""
 
     place: Load
 

@@ -20,6 +20,7 @@ from gt_aot.lowering.ir.nodes import (
     Loop,
     Native,
     Op,
+    Prefetch,
     Repeat,
     Statement,
     Sum,
@@ -95,6 +96,8 @@ def with_expressions(statement: Statement, read: Rule, target: Rule | None = Non
     if isinstance(statement, Declare) and statement.shape:
         shape = tuple(linear.index(rewrite(extent, read)) for extent in statement.shape)
         return replace(statement, shape=shape)
+    if isinstance(statement, Prefetch):
+        return Prefetch(place(statement.place))
     if isinstance(statement, Native):
         bindings = tuple(
             replace(each, to=rewrite(each.to, read) if each.form == "value" else place(each.to))

@@ -20,6 +20,7 @@ from gt_aot.lowering.passes.fuse_loops import fuse_loops
 from gt_aot.lowering.passes.inline_producers import inline_producers
 from gt_aot.lowering.passes.localise_temporaries import localise_temporaries
 from gt_aot.lowering.passes.order_by_stride import order_by_stride
+from gt_aot.lowering.passes.prefetch_gathered import prefetch_gathered
 from gt_aot.lowering.passes.propagate_scalars import propagate_scalars
 from gt_aot.lowering.passes.remove_dead_code import remove_dead_code
 from gt_aot.lowering.passes.share_neighbours import share_neighbours
@@ -53,7 +54,7 @@ def optimise(body: Body, target: Target) -> tuple[Body, list[str]]:
         for each in passes:
             before, body = body, each(body)
             if body != before:
-                applied[getattr(each, "func", each).__name__.replace("_", " ")] = None
+                applied[_name(each)] = None
                 body = localise_temporaries(remove_dead_code(body))
         return body != start
 
@@ -72,11 +73,17 @@ def optimise(body: Body, target: Target) -> tuple[Body, list[str]]:
 
 def fit_to_target(body: Body, target: Target) -> tuple[Body, list[str]]:
     """The last step. Within a point or a column all stays in order, so no alias is lost."""
+    passes: list[Pass] = [partial(share_neighbours, target=target)]
+    passes += [prefetch_gathered, tile_for_cache, block_columns] * (target == "cpu")
     applied = []
-    for each in (tile_for_cache, block_columns) if target == "cpu" else (share_neighbours,):
+    for each in passes:
         before, body = body, each(body)
-        applied += [each.__name__.replace("_", " ")] * (body != before)
+        applied += [_name(each)] * (body != before)
     return body, applied
+
+
+def _name(step: Pass) -> str:
+    return str(getattr(step, "func", step).__name__).replace("_", " ")
 
 
 def finish(body: Body) -> Body:

@@ -39,7 +39,9 @@ def _tiled(loops: list[Loop]) -> Loop | None:
     if not any(len(each) > 1 or () in each for each in planes):
         return None
     row = linear.extreme("max", linear.product(each.count for each in inner), 1)
-    fitting = linear.floor_div(_CACHED_ELEMENTS // sum(map(len, planes)) // 64 * 64, row)
+    # A table may lead anywhere, so each tile of a mesh may fetch whole planes: cut seldom.
+    cached = _CACHED_ELEMENTS * (8 if dependence.gathers(loops[-1]) else 1)
+    fitting = linear.floor_div(cached // sum(map(len, planes)) // 64 * 64, row)
     most = linear.extreme("max", fitting, _SHORTEST_TILE)
     tiles = linear.ceil_div(second.count, most)
     tile, within = Var("int64", "tile"), Var("int64", second.counter.name)

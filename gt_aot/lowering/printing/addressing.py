@@ -59,7 +59,9 @@ class Addressing:
         buffer, stored = place.buffer, self.fetch(place)
         if buffer.role == "argument" and self._arrays[buffer.name][1].kind == "table":
             base = self._from_view(buffer, "base", "base")
-            return f"gt_aot::neighbour({stored}, {base})"
+            if self._arrays[buffer.name][1].skip_values:
+                return f"gt_aot::neighbour({stored}, {base})"
+            return f"({stored} - {type_name(buffer.dtype)}({base}))"
         return f"({stored} != 0)" if self.stored_type(buffer) != type_name(buffer.dtype) else stored
 
     def fetch(self, place: Load) -> str:

@@ -18,13 +18,6 @@ def is_threaded(statement: Statement) -> bool:
     )
 
 
-def _gathers(loop: Loop) -> bool:
-    """Whether an index comes from data that changes from one step to the next."""
-    places = (access.place for accesses in loop.accesses.values() for access in accesses)
-    entries = (entry for place in places for index in place.index for entry in index.loads)
-    return any(not dependence.is_steady(entry, loop) for entry in entries)
-
-
 class CpuPrinter(Printer):
     target = "cpu"
     most_stack_bytes = 8192
@@ -118,8 +111,10 @@ class CpuPrinter(Printer):
         ):
             return []
         if not reduced:
-            # Longer vectors are slower to gather than single elements.
-            return ["#pragma omp simd simdlen(4)" if _gathers(loop) else "GT_AOT_INDEPENDENT"]
+            # Vectors are slower to gather than single elements.
+            return [
+                "#pragma omp simd simdlen(1)" if dependence.gathers(loop) else "GT_AOT_INDEPENDENT"
+            ]
         if not all(b.dtype.startswith("float") and how in "+*" for b, how in reduced.items()):
             return []
         clauses = (f"reduction({how} : {self.place(values.load(b))})" for b, how in reduced.items())

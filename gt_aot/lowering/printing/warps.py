@@ -37,9 +37,9 @@ class Warp:
 
     def slot(self, place: Load) -> str | None:
         """Where the place is, if it is in a window now."""
-        if not self._open or not place.index or place.flat:
+        if not self._open or not place.index:
             return None
-        name, window = self._open.get(windows.column_of(place), (None, None))
+        name, window = self._open.get(place.row_start, (None, None))
         if window is None:
             return None
         ahead = linear.constant(linear.sub(place.fastest_index, window.hindmost)) or 0

@@ -36,12 +36,6 @@ class Window:
         return self.halo in self.reads
 
 
-def column_of(place: Load) -> Load:
-    fastest = place.buffer.order[0]
-    index = (linear.ZERO if d == fastest else each for d, each in enumerate(place.index))
-    return Load(place.dtype, place.buffer, tuple(index))
-
-
 def plan(nest: Sequence[Loop]) -> dict[Statement, list[Window]]:
     """For each loop that all columns of the nest run alike, its windows.
 
@@ -79,7 +73,7 @@ def _windows(buffer: Buffer, loop: Loop, nest: Sequence[Loop]) -> Iterator[Windo
         return
     columns: dict[Load, list[Access]] = {}
     for access in accesses:
-        columns.setdefault(column_of(access.place), []).append(access)
+        columns.setdefault(access.place.row_start, []).append(access)
     if buffer in loop.written and not (
         len(columns) == 1 and dependence.always_assigns(loop.body, buffer)
     ):

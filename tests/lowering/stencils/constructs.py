@@ -327,3 +327,9 @@ def columns_up_and_down(a: float64[N, K, M], mask: int32[N, K, M], out: float64[
             if i > 0 and k > 0:
                 beside = a[i - 1, j, k - 1]
             out[i, j, k] = 0.5 * (out[i, j, k] - out[i, j, k + 1]) + beside
+
+
+@dace.program
+def gathered_levels(u: float64[K, M], picks: int32[2, M], out: float64[K, M]):
+    for k, j in dace.map[0:K, 0:M]:
+        out[k, j] = u[k, picks[0, j] % M] - u[k, picks[1, j] % M]
