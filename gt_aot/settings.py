@@ -24,6 +24,7 @@ else:
     import tomli as tomllib
 
 RECORDED_FILE = "gt-aot.recorded.toml"
+RECORDED_VERSION = 1
 
 FpMode = Literal["strict", "contract", "fast"]
 
@@ -306,10 +307,15 @@ def read_recorded(path: Path) -> dict[str, Any]:
         key: FORMS[key]
         for key in ("stencils", "connectivities", "variants", "externals", "overrides")
     }
-    try:
-        return dict(
-            forms.record(dict, (), **keys).read(read_pyproject(path) if path.exists() else {})
+    recorded = read_pyproject(path) if path.exists() else {}
+    version = recorded.pop("version", 1)
+    if version not in range(1, RECORDED_VERSION + 1):
+        raise BuildError(
+            f"{path} has version {version!r}, and this gt-aot reads up to {RECORDED_VERSION}."
+            " Upgrade gt-aot, or delete the file and record again."
         )
+    try:
+        return dict(forms.record(dict, (), **keys).read(recorded))
     except Misfit as misfit:
         raise BuildError(f"{path}: {'.'.join(misfit.keys)}: {misfit}") from None
 

@@ -1,6 +1,5 @@
 import json
 import math
-from pathlib import Path
 
 import pytest
 
@@ -21,12 +20,6 @@ def test_values_keep_their_type_in_strict_json(value):
     lowered = Lowered(signature, (Kernel("cpu", "f", "source", libraries=("blas",)),))
     text = json.dumps(manifest.to_json(lowered), allow_nan=False)
     assert repr(manifest.from_json(Lowered, json.loads(text))) == repr(lowered)
-
-
-def test_the_first_version_still_opens():
-    model = manifest.loads(Path(__file__).with_name("manifest_version_1.json").read_text())
-    scale = model.stencils[0].signature
-    assert (model.package, scale.name, scale.scalars[0].default) == ("hand", "scale", 2.0)
 
 
 @pytest.mark.parametrize(

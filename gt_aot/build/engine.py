@@ -68,7 +68,8 @@ def build(project: Project, destination: Destination) -> Built:
         with report.phase("compile"):
             front_library = jobs.start(front.library(package, front_sources, compiler))
             libraries[_file(emit.front_library(package))] = front_library
-            files.update({name: jobs.wait(library) for name, library in libraries.items()})
+            linked = {name: jobs.wait(library) for name, library in libraries.items()}
+            files.update(emit.with_checksums(package, linked))
 
         with report.phase("install"):
             destination.install(package, files)

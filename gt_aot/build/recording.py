@@ -106,7 +106,8 @@ class _Record:
             self.tables[name] = Connectivity(count, known.skip_values or fact["skip_values"])
 
     def as_toml(self) -> str:
-        lines = ["# Written by `gt-aot record`. What pyproject.toml says wins.", "stencils = ["]
+        lines = ["# Written by `gt-aot record`. What pyproject.toml says wins."]
+        lines += [f"version = {settings.RECORDED_VERSION}", "stencils = ["]
         lines += [*(f"  {_toml(name)}," for name in sorted(self.stencils)), "]"]
         lines += ["", "[connectivities]"] * bool(self.tables)
         for name, table in sorted(self.tables.items()):

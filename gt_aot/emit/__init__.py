@@ -6,6 +6,7 @@ installed `<package>/aot/` holds (`*` is compiled, the rest is `python_files` an
     __init__.py  __main__.py  py.typed  <module>.py  <module>.pyi
     _gt_aot/                        PRIVATE_DIR
         *.py  manifest.json
+      * checksums                   with_checksums()
       * _dispatcher<EXT_SUFFIX>
       * lib/libP_stencils.so        LIBRARY_DIR, front_library()
       * lib/libP_kernels_<level>.so kernel_library(), for each CPU level and for "cuda"
@@ -25,6 +26,7 @@ no fast math and no definitions. None needs OpenMP, exceptions or the precompile
 - A kernel library is a MODULE that exports each `Kernel.entry`. Nothing links to it.
 """
 
+from gt_aot.emit.checksums import with_checksums
 from gt_aot.emit.front import front_batches, front_sources
 from gt_aot.emit.hosts import forwarding_files, host_files
 from gt_aot.emit.layout import (
@@ -61,4 +63,5 @@ __all__ = [
     "kernel_library",
     "load_templates",
     "python_files",
+    "with_checksums",
 ]

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from gt_aot.emit import gtscript
 from gt_aot.emit.c_types import c_type, cpp_literal
+from gt_aot.emit.checksums import BLANK
 from gt_aot.emit.formulas import Translator
 from gt_aot.emit.interface import (
     Function,
@@ -34,7 +35,7 @@ def front_sources(model: Model, batches: Iterable[Iterable[str]] | None = None) 
             model=model,
             prefix=prefix,
             api_symbol=api_symbol(package),
-            library=lambda level: f"lib{kernel_library(package, level)}.so",
+            library=lambda level: f"lib{kernel_library(package, level)}.so\0{BLANK}",
         ),
         EXPORTS_FILE: render("exports.map", prefix=prefix, abi_version=abi_version()),
         **front_batches(model, batches),

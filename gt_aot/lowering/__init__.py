@@ -37,8 +37,8 @@ def lower(stencil: Stencil, options: Options) -> Lowered:
     warnings.filterwarnings("ignore", module=r"dace\.(sdfg|transformation|frontend|libraries)")
     program = frontends.parse(stencil, options)
     functions = dict(_read(program, stencil, options))
-    halos_must_fit = program.signature.convention == "dace"
-    bounds = {id(each): Bounds(each, halos_must_fit) for each in functions.values()}
+    refuses_empty = program.signature.convention == "dace"
+    bounds = {id(each): Bounds(each, refuses_empty) for each in functions.values()}
     signature = _completed(program.signature, list(functions.values()), bounds.values())
     optimised = {target: _optimised(each, target, options) for target, each in functions.items()}
     forms = (*functions.values(), *(function for function, _ in optimised.values()))

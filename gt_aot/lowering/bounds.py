@@ -39,10 +39,12 @@ class _Fault:
 
 
 class Bounds:
-    def __init__(self, function: Function, halos_must_fit: bool) -> None:
-        """With `halos_must_fit`, a slice such as `1:-1` of a single element is a fault too."""
+    def __init__(self, function: Function, refuses_empty: bool) -> None:
+        """With `refuses_empty`, a slice of negative length is a fault too, as is any index into an
+        empty array. In GT4Py, both only mean an empty domain.
+        """
         self._function = function
-        self._halos_must_fit = halos_must_fit
+        self._refuses_empty = refuses_empty
         self._faults: list[_Fault] = []
         self._seen: set[tuple[System, Expr]] = set()
         self._counts: dict[Var, Expr] = {}
@@ -82,7 +84,7 @@ class Bounds:
 
     def _check_slice(self, loop: Loop, cases: Cases) -> None:
         of_sizes = all(each.is_size for each in loop.count.variables) and not loop.count.loads
-        if self._halos_must_fit and loop.kind != "serial" and of_sizes:
+        if self._refuses_empty and loop.kind != "serial" and of_sizes:
             for case in (each for each in cases if each.exact):
                 self._check(case, linear.sub(-1, loop.count), None, None)
 
@@ -96,7 +98,7 @@ class Bounds:
             )
             if position.loads or buffer.dynamic:
                 self.trusted[buffer.name] = None
-                if self._halos_must_fit and not buffer.dynamic:  # no index fits an empty array
+                if self._refuses_empty and not buffer.dynamic:  # no index fits an empty array
                     for case in (each for each in cases if each.exact):
                         self._check(case, linear.mul(extent, -1), *blame)
                 continue

@@ -2,10 +2,14 @@
 
 import enum
 import inspect
+import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
+
+from tests.support import run
 
 RANDOM = np.random.default_rng(0)
 
@@ -117,6 +121,14 @@ def test_memory_does_not_grow(model):
         print(-pages_after(1000) + pages_after(100_000))
     """)
     assert int(done.stdout) < 100
+
+
+@pytest.mark.parametrize("calls", [200_000, pytest.param(10_000_000, marks=pytest.mark.full)])
+def test_calls_from_threads_and_after_a_fork_stay_right_and_leak_nothing(model, calls):
+    script = Path(__file__).with_name("soak.py")
+    gained = run(sys.executable, script, calls, env={"PYTHONPATH": model.root}).stdout.split()
+    assert len(gained) == 2
+    assert max(map(int, gained)) < 1000
 
 
 def test_empty_and_tiny_arrays(ops, target):

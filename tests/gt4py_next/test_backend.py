@@ -118,6 +118,7 @@ def test_an_overlay_is_built_from_what_several_runs_used(new_model, tmp_path):
     assert [each.returncode for each in runs.values()] == [0, 3, 0], runs
     assert "__main__:local is left out" in runs["mesh"].stderr
     assert tomllib.loads((model.root / "gt-aot.recorded.toml").read_text()) == {
+        "version": 1,
         "stencils": ["grid:limit", "grid:substitute", "mesh:sum_cells"],
         "connectivities": {"E2C": {"neighbors": 2, "skip-values": True}},
         "variants": {"grid:limit": {"limited": [False, True]}},

@@ -206,4 +206,7 @@ def install(model, root, flags=(), python=True, runtime=None):
     for index, level in enumerate([*(level.name for level in model.cpu_levels), "cuda"]):
         output = libraries / f"lib{emit.kernel_library(model.package, level)}.so"
         compile_("-shared", f"-DLIBRARY={index}", KERNELS, "-o", output)
+    linked = {str(path.relative_to(aot)): path.read_bytes() for path in aot.rglob("*.so")}
+    for name, content in emit.with_checksums(model.package, linked).items():
+        (aot / name).write_bytes(content)
     return private

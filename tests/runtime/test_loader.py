@@ -60,6 +60,39 @@ def test_a_missing_library_is_named(python, copy):
     assert last_line.startswith("ImportError") and "libhand_stencils.so" in last_line
 
 
+LIBRARIES = ("_dispatcher.so", "lib/libhand_stencils.so", "lib/libhand_kernels_better.so")
+
+
+@pytest.mark.parametrize("name", LIBRARIES)
+@pytest.mark.parametrize("damage", ["emptied", "cut short", "zeroed", "one bit"])
+def test_a_damaged_library_is_named_and_never_run(python, copy, name, damage):
+    path = copy / "hand/aot" / emit.PRIVATE_DIR / name
+    content = bytearray(path.read_bytes())
+    sections = subprocess.check_output(["readelf", "-SW", path], text=True)
+    code = int(sections.partition(" .text ")[2].split()[2], 16)
+    if damage == "one bit":
+        content[code + 200] ^= 4
+    elif damage == "zeroed":
+        content[code : code + 512] = bytes(512)
+    else:
+        del content[(code + 100) * (damage == "cut short") :]
+    path.write_bytes(content)
+    done = python(WHICH_LIBRARY, root=copy)
+    assert (done.returncode, done.stdout) == (1, "")
+    assert f"{path} is damaged, or from another build" in done.stderr
+
+
+def test_kernels_that_are_replaced_before_the_first_call_are_refused(python, copy):
+    name = f"hand/aot/{emit.LIBRARY_DIR}/libhand_kernels_"
+    replace = f"\n    import os; os.replace('{name}plain.so', '{name}better.so')"
+    assert "restart this program" in python(replace + WHICH_LIBRARY, root=copy).stderr
+
+
+def test_stripped_libraries_still_load(python, copy):
+    subprocess.run(["strip", *copy.rglob("*.so")], check=True)
+    assert python(WHICH_LIBRARY, root=copy).stdout == "1 1\n"
+
+
 def test_only_names_with_the_models_prefix_are_exported(handmade_root):
     library = handmade_root / "hand/aot" / emit.LIBRARY_DIR / "libhand_stencils.so"
     listing = subprocess.check_output(["nm", "-D", "--defined-only", library], text=True)

@@ -7,14 +7,18 @@ import os
 from collections.abc import Callable
 from typing import Any
 
-from . import _dispatcher  # type: ignore[attr-defined]
+from .checksum import refuse_if_damaged
+
+_FOLDER = os.path.dirname(__file__)  # noqa: PTH120
+refuse_if_damaged(_FOLDER, str(__package__).removesuffix(".aot._gt_aot"))
+
+from . import _dispatcher  # type: ignore[attr-defined]  # noqa: E402
 
 
 @functools.cache
 def open_library(file: str, api_symbol: str) -> Callable[..., Callable[[Any], Any]]:
     """Opens the model's front library, and returns the decorator for its stencils."""
-    path = os.path.join(os.path.dirname(__file__), "lib", file)  # noqa: PTH118, PTH120
-    _dispatcher.open(path, api_symbol, __package__)
+    _dispatcher.open(f"{_FOLDER}/lib/{file}", api_symbol, __package__)
     return _compiled
 
 

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "checksum.hpp"
 #include "cpu_features.hpp"
 #include "message.hpp"
 
@@ -112,6 +113,15 @@ void* open_library(const Call& call) {
   }
   char path[PATH_MAX + NAME_MAX];
   snprintf(path, sizeof path, "%s%s", folder, file);
+  // The digits are filled in after the link, so no optimiser may read them.
+  const char* volatile digits = file + strlen(file) + 1;
+  if (!has_checksum(path, digits)) {
+    Message(call).text(
+        "%s is damaged, or from another build. If %s was built again, restart this program. "
+        "Otherwise install it again",
+        path, model.package);
+    return nullptr;
+  }
 
   // A library's start-up code may raise floating-point exceptions, or turn on flush-to-zero.
   fenv_t environment;

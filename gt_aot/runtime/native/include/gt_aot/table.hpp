@@ -95,7 +95,7 @@ struct Call {
 struct CpuLevel {
   const char* name;
   const char* features;  // compiler macros, separated by blanks
-  const char* library;
+  const char* library;   // its file's name, a null character, and the file's checksum
 };
 
 struct Model {

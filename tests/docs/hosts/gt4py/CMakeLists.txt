@@ -1,0 +1,7 @@
+cmake_minimum_required(VERSION 3.20)
+project(hosts CXX Fortran)
+find_package(mymodel CONFIG REQUIRED)
+link_libraries(mymodel::stencils mymodel::fortran)
+add_executable(mesh mesh.f90)
+add_executable(air air.f90)
+add_executable(air_cpp air.cpp)
