@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import functools
 import importlib
 import json
@@ -14,11 +15,15 @@ from typing import Any
 
 import gt4py.next as gtx
 from gt4py.next import backend, custom_layout_allocators
+from gt4py.next.ffront import func_to_past, source_utils
 from gt4py.next.otf import arguments
 
 from .gt4py_source import digest
 
 _PACKAGE = str(__package__).removesuffix(".aot._gt_aot")
+
+# Each entry holds the objects whose ids are its key, so that those stay their own.
+_parsed: dict[tuple[int, ...], tuple[Any, Any]] = {}
 
 
 class Prebuilt(backend.Backend):  # type: ignore[misc]
@@ -49,7 +54,20 @@ def backend_for(device: str) -> Prebuilt:
     name = f"{_PACKAGE}_prebuilt_{device}"
     # GT4Py would warn that this backend compiles without its worker processes.
     warnings.filterwarnings("ignore", re.escape(f"Compiling '{name}' in the calling thread"))
-    return Prebuilt(name, None, allocator, backend.DEFAULT_TRANSFORMS)
+    # GT4Py runs both steps for each copy of a program. It linted the program as it was defined.
+    steps = dataclasses.replace(
+        backend.DEFAULT_TRANSFORMS, func_to_past=_parse_program, past_lint=lambda program: program
+    )
+    return Prebuilt(name, None, allocator, steps)
+
+
+def _parse_program(given: Any) -> Any:
+    """GT4Py's own cache reads the source of every operator for its key, which takes far longer."""
+    closure = source_utils.get_closure_vars_from_function(given.data.definition)
+    parts = (given.data, *closure.values())
+    if (key := tuple(map(id, parts))) not in _parsed:
+        _parsed[key] = (func_to_past.func_to_past(given.data), parts)
+    return SimpleNamespace(data=_parsed[key][0], args=given.args)
 
 
 @functools.cache
@@ -59,8 +77,7 @@ def _built() -> dict[str, dict[str, Any]]:
 
 
 def _digest_of(program: Any, is_operator: bool) -> str:
-    steps = backend.DEFAULT_TRANSFORMS
-    parse = steps.func_to_foast if is_operator else steps.func_to_past
+    parse = backend.DEFAULT_TRANSFORMS.func_to_foast if is_operator else _parse_program
     parsed = parse(SimpleNamespace(data=program, args=arguments.CompileTimeArgs.empty())).data
     return digest(parsed.foast_node if is_operator else parsed.past_node, parsed.closure_vars)
 
