@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable
 
-from gt_aot.emit.names import inner_path
+from gt_aot.emit.names import shim_module
 from gt_aot.manifest import BuiltStencil
 from gt_aot.signature import Signature
 
@@ -21,7 +21,7 @@ def index(package: str, stencils: Iterable[BuiltStencil]) -> str:
         {
             "digest": each.signature.source_digest,
             "source": each.signature.module,
-            "module": ".".join((package, "aot", *inner_path(package, each.signature.module))),
+            "module": shim_module(package, each.signature.module),
             "name": each.signature.name,
             "on_gpu": "cuda" in dict(each.entries),
         }

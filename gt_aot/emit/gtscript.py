@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable
 
-from gt_aot.emit.names import inner_path
+from gt_aot.emit.names import shim_module
 from gt_aot.signature import Array, Signature
 
 CALL_KEYWORDS = (
@@ -33,7 +33,7 @@ def index(package: str, signatures: Iterable[Signature]) -> str:
             "function": each.gtscript.function,
             "source": each.gtscript.source,
             "externals": dict(each.gtscript.externals),
-            "shim": [".".join((package, "aot", *inner_path(package, each.module))), each.name],
+            "shim": [shim_module(package, each.module), each.name],
         }
         for each in signatures
         if each.gtscript

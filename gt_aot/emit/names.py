@@ -75,3 +75,7 @@ def inner_path(package: str, module: str) -> tuple[str, ...]:
     if module == package:
         return ()
     return tuple(module.removeprefix(f"{package}.").split("."))
+
+
+def shim_module(package: str, module: str) -> str:
+    return ".".join((package, "aot", *inner_path(package, module)))

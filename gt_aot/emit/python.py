@@ -11,7 +11,7 @@ from gt_aot import manifest
 from gt_aot.emit import gt4py_next, gtscript
 from gt_aot.emit.interface import api_symbol, functions_by_module, keyword_sizes, table_symbol
 from gt_aot.emit.layout import MANIFEST_FILE, PRIVATE_DIR, RUNTIME_DIR, front_library
-from gt_aot.emit.names import ascii_name, c_prefix, inner_path
+from gt_aot.emit.names import ascii_name, c_prefix, inner_path, shim_module
 from gt_aot.emit.rendering import render
 from gt_aot.errors import BuildError
 from gt_aot.manifest import BuiltStencil, Model
@@ -76,7 +76,7 @@ def _mirror(package: str, sources: list[str]) -> dict[tuple[str, ...], str]:
         owner = "gt-aot" if path[:1] in (("__main__",), (PRIVATE_DIR,)) else modules.get(path)
         if owner:
             raise BuildError(
-                f"The shims of {source} belong in {'.'.join((package, 'aot', *path))}, which "
+                f"The shims of {source} belong in {shim_module(package, source)}, which "
                 f"{owner} takes. Rename the module, or set another `package` in [tool.gt-aot]."
             )
         modules[path] = source
