@@ -31,6 +31,11 @@ def stencils(source):
     return PRELUDE + textwrap.dedent(source)
 
 
+def seeds(default):
+    """For random programs. GT_AOT_TEST_SEEDS=1000:3000 tries other and more."""
+    return range(*map(int, os.environ.get("GT_AOT_TEST_SEEDS", default).split(":")))
+
+
 def toml(value):
     if isinstance(value, dict):
         entries = (f"{json.dumps(key)} = {toml(item)}" for key, item in value.items())

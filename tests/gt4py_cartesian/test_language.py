@@ -8,6 +8,7 @@ import pytest
 
 from tests import targets
 from tests.gt4py_cartesian import random_stencils
+from tests.support import seeds
 
 pytestmark = pytest.mark.filterwarnings("ignore:The layout of the field", "ignore:.*experimental")
 
@@ -82,7 +83,7 @@ def test_a_random_stencil(model, seed, target):
     assert_random_stencil_matches(model, seed, target)
 
 
-MORE_SEEDS = range(100, 130)
+MORE_SEEDS = seeds("100:130")
 
 
 @pytest.fixture(scope="module")

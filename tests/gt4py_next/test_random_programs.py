@@ -1,4 +1,4 @@
-"""A call gives NumPy's result or, with too few levels, a ValueError. It never reads beyond them."""
+"""A call gives NumPy's result, or a ValueError for too few levels or an unsafe alias."""
 
 from types import SimpleNamespace
 
@@ -10,6 +10,7 @@ from tests import targets
 from tests.gt4py_next import random_programs
 from tests.gt4py_next.conftest import CONNECTIVITIES, SOURCES
 from tests.gt4py_next.random_programs import HALO, RandomProgram
+from tests.support import seeds
 
 CELLS, EDGES, LEVELS = 7, 11, 5
 
@@ -24,7 +25,8 @@ def cut(array, dimension, above, below, xp):
 
 
 def check(shims, seed, target, provider):
-    program, generator = RandomProgram(seed), np.random.default_rng(seed)
+    """Gives how many calls were let write to an input."""
+    program, generator, aliases = RandomProgram(seed), np.random.default_rng(seed), 0
     entries = {name: table.asnumpy() for name, table in provider.items()}
     places = [gtx.Dimension(name) for name in ("Cell", "Cell", "Edge", "Cell")]
     for trial in range(40):
@@ -33,14 +35,18 @@ def check(shims, seed, target, provider):
         fields = [cut(*each, *halo, target.xp) for *each, halo in zip(whole, places, halos)]  # noqa: B905
         level, flag = int(generator.integers(-1, LEVELS + 1)), bool(generator.integers(2))
         start, top, bottom = generator.integers([0, 0, 1], [3, 3, LEVELS + 1]).tolist()
+        if is_aliased := trial in (8, 9):
+            fields[3], whole[3] = fields[0], whole[0]
         a, b, e, out = whole
         first, second = program.evaluate(a=a, b=b, e=e, level=level, flag=flag, **entries)
         arguments = (*fields[:3], level, flag, fields[3], start, CELLS, top, bottom)
         try:
             getattr(shims, program.name)(*arguments, offset_provider=provider)
         except ValueError as error:
-            assert trial >= 10 and "too small" in str(error), f"{error}\n{program.source()}"
+            cause = "shares memory" if is_aliased else "too small"
+            assert trial >= 8 and cause in str(error), f"{error}\n{program.source()}"
         else:
+            aliases += is_aliased
             one, two = (np.s_[start:, HALO + top + x : HALO + bottom] for x in (0, program.gap))
             out[one], b[two] = first[one].copy(), second[two].copy()
         for field, expected, (above, below) in zip(fields, whole, halos, strict=True):
@@ -50,18 +56,19 @@ def check(shims, seed, target, provider):
                 atol=1e-13,
                 err_msg=program.source(),
             )
+    return aliases
 
 
-@pytest.mark.parametrize("seed", random_programs.QUICK_SEEDS)
-def test_a_random_program(model, target, tables, seed):
-    check(model.shims("generated"), seed, target, tables(CELLS, EDGES))
+def test_some_random_programs(model, target, tables):
+    shims, provider = model.shims("generated"), tables(CELLS, EDGES)
+    assert sum(check(shims, seed, target, provider) for seed in random_programs.QUICK_SEEDS)
 
 
 @pytest.mark.full
 def test_many_more(new_model, target, tables):
-    seeds = range(100, 220)
-    modules = {"mesh.py": SOURCES["mesh.py"], "generated.py": random_programs.module(seeds)}
+    chosen = seeds("100:220")
+    modules = {"mesh.py": SOURCES["mesh.py"], "generated.py": random_programs.module(chosen)}
     model = new_model(modules, targets.settings(connectivities=CONNECTIVITIES))
     model.build()
-    for seed in seeds:
-        check(model.shims("generated"), seed, target, tables(CELLS, EDGES))
+    shims, provider = model.shims("generated"), tables(CELLS, EDGES)
+    assert sum(check(shims, seed, target, provider) for seed in chosen)

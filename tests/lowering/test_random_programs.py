@@ -1,6 +1,4 @@
-"""The optimiser changes no bit. GT_AOT_TEST_SEEDS=1000:3000 tries other and more programs."""
-
-import os
+"""The optimiser changes no bit."""
 
 import numpy as np
 import pytest
@@ -8,8 +6,9 @@ import pytest
 from tests import targets
 from tests.lowering import random_programs
 from tests.lowering.reference import as_python, memory_of, random_arguments
+from tests.support import seeds
 
-SEEDS = range(*map(int, os.environ.get("GT_AOT_TEST_SEEDS", "0:8").split(":")))
+SEEDS = seeds("0:8")
 SIZES = [{"N": 4, "M": 11, "K": 6}, {"N": 21, "M": 5, "K": 290}]
 
 pytestmark = pytest.mark.slow
