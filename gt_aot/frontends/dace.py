@@ -19,6 +19,7 @@ from dace.frontend.python.parser import DaceProgram
 from gt_aot.errors import StencilError
 from gt_aot.frontends import dace_arithmetic, dace_numpy, dace_parameters, dace_signature
 from gt_aot.frontends.program import Program
+from gt_aot.frontends.source import home_of, lines_of
 from gt_aot.stencil import Options, Stencil
 
 _NOT_MEANING = frozenset(
@@ -32,9 +33,8 @@ def recognise(module: str, name: str, value: object, named: bool) -> Stencil | N
     if not isinstance(value, DaceProgram):
         return None
     function = value.f
-    home = sys.modules.get(function.__module__)
-    if not named and getattr(home, "__dict__", {}).get(function.__name__) is value:
-        module, name = function.__module__, function.__name__
+    if not named and (home := home_of(function, value)):
+        module, name = home
     code = inspect.unwrap(function).__code__
     doc = function.__doc__
     return Stencil(module, name, "dace", value, code.co_filename, code.co_firstlineno, doc)
@@ -79,8 +79,7 @@ def parse(stencil: Stencil, options: Options) -> Program:
     program = dace_signature.describe(stencil, sdfg, parameters, constants)
     if isinstance(stencil.definition, dace.SDFG):
         return program
-    source, first = inspect.getsourcelines(stencil.definition.f)
-    return dataclasses.replace(program, lines=range(first, first + len(source)), true_division=True)
+    return dataclasses.replace(program, lines=lines_of(stencil.definition.f), true_division=True)
 
 
 def _to_sdfg(stencil: Stencil, parameters: list[dace_parameters.Declared]) -> dace.SDFG:

@@ -16,6 +16,7 @@ from gt_aot.frontends.gt4py_cartesian.analysis import analyse
 from gt_aot.frontends.gt4py_cartesian.deferred import Deferred, suspend_jit
 from gt_aot.frontends.gt4py_cartesian.definition import Definition
 from gt_aot.frontends.program import Program
+from gt_aot.frontends.source import home_of
 from gt_aot.stencil import Options, Stencil
 
 __all__ = ["is_helper", "parse", "parts", "recognise", "specialise", "suspend_jit"]
@@ -24,8 +25,7 @@ __all__ = ["is_helper", "parse", "parts", "recognise", "specialise", "suspend_ji
 def recognise(module: str, name: str, value: object, named: bool) -> Stencil | None:
     if isinstance(value, Deferred) and not value.placement:
         definition = value.definition
-        home = definition.function.__module__, definition.function.__name__
-        if not named and value.is_bound_to(*home):
+        if not named and (home := home_of(definition.function, value)):
             module, name = home
     elif named and isinstance(value, FunctionType) and "computation" in value.__code__.co_names:
         definition = Definition.of(value)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import inspect
-import sys
 from collections.abc import Mapping
 from functools import cached_property
 from types import FunctionType
@@ -25,9 +24,6 @@ class Deferred(SDFGConvertible):  # type: ignore[misc]
         self.definition = definition
         self.placement = dict(placement or {})
         self.definition_func = definition.function
-
-    def is_bound_to(self, module: str, name: str) -> bool:
-        return getattr(sys.modules.get(module), "__dict__", {}).get(name) is self
 
     def freeze(self, *, origin: Any, domain: Any) -> Deferred:
         return Deferred(self.definition, {"origin": origin, "domain": domain})

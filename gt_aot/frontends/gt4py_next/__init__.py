@@ -8,7 +8,6 @@ a map of the SDFG (`graph`, `tasklets`).
 from __future__ import annotations
 
 import inspect
-import sys
 from types import ModuleType
 from typing import Any
 
@@ -21,6 +20,7 @@ from gt_aot.frontends.gt4py_next.internals import foast, gtx, types
 from gt_aot.frontends.gt4py_next.operators import Interpreter, literal
 from gt_aot.frontends.gt4py_next.tables import Tables
 from gt_aot.frontends.program import Program
+from gt_aot.frontends.source import home_of, lines_of
 from gt_aot.runtime.python.gt4py_source import digest
 from gt_aot.signature import Array, Dimension, Signature
 from gt_aot.stencil import Options, Stencil
@@ -33,9 +33,8 @@ def recognise(module: str, name: str, value: object, named: bool) -> Stencil | N
     ):
         return None
     function = definition.definition_stage.definition
-    home = sys.modules.get(function.__module__)
-    if not named and getattr(home, "__dict__", {}).get(function.__name__) is value:
-        module, name = function.__module__, function.__name__
+    if not named and (home := home_of(function, value)):
+        module, name = home
     code, doc = function.__code__, inspect.getdoc(function)
     return Stencil(module, name, "gt4py_next", value, code.co_filename, code.co_firstlineno, doc)
 
@@ -103,8 +102,7 @@ def parse(stencil: Stencil, options: Options) -> Program:
         each.label: tuple(map(list(each.box).index, arguments.fastest_first(each.box)))
         for each in stored
     }
-    source, first = inspect.getsourcelines(stencil.definition.definition_stage.definition)
-    lines = range(first, first + len(source))
+    lines = lines_of(stencil.definition.definition_stage.definition)
     return Program(sdfg, signature, arrays, values, layouts=layouts, lines=lines)
 
 
