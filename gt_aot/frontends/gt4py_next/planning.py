@@ -8,7 +8,7 @@ size of the mesh is needed but the shapes of the arguments.
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from gt_aot.errors import StencilError
@@ -113,7 +113,7 @@ def _choose_stored(
         for output in outputs:
             demands.setdefault(output.value, []).append(demand)
     kept = {}
-    for field in _readers_first(list(demands)):
+    for field in reversed(list(terms.operands_first(list(demands)))):
         if field not in demands:
             continue
         demand = _merged(demands.pop(field), field.dimensions)
@@ -142,20 +142,6 @@ def _choose_stored(
 
 def _in_own_nest(nest: object, box: Box, conditions: tuple[Term, ...]) -> Demand:
     return Demand(frozenset({frozenset((name, nest, 0) for name in box)}), box, conditions)
-
-
-def _readers_first(roots: Iterable[Field]) -> list[Field]:
-    done: dict[Field, None] = {}
-
-    def visit(field: Field) -> None:
-        if field not in done:
-            for operand in field.operands:
-                visit(operand)
-            done[field] = None
-
-    for root in roots:
-        visit(root)
-    return list(reversed(done))
 
 
 def _merged(demands: Sequence[Demand], dimensions: frozenset[str]) -> Demand:

@@ -68,7 +68,7 @@ class _Writer:
     def __init__(self, roots: Sequence[Term], name_of: Namer) -> None:
         self._name_of = name_of
         self._numbers = itertools.count(1)
-        self._terms = list(_operands_first(roots))
+        self._terms = list(terms.operands_first(roots))
         self._bits = {term: 1 << number for number, term in enumerate(self._terms)}
         self._uses = Counter([*roots, *(x for term in self._terms for x in term.operands)])
         self._below: dict[Term, int] = {}
@@ -167,18 +167,6 @@ class _Writer:
             inside = self.block(wanted, known.new_child(), {**decided, condition: side})
             yield from (f"    {line}" for line in inside)
         known.update(zip(choices, names, strict=True))
-
-
-def _operands_first(roots: Sequence[Term]) -> Iterator[Term]:
-    seen: set[Term] = set()
-    waiting = [(root, False) for root in reversed(roots)]
-    while waiting:
-        term, is_ready = waiting.pop()
-        if is_ready:
-            yield term
-        elif term not in seen:
-            seen.add(term)
-            waiting += [(term, True), *((each, False) for each in reversed(term.operands))]
 
 
 def _taken(term: Term, decided: Mapping[Term, bool]) -> Term:

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import weakref
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from gt_aot.signature import Formula
 
@@ -20,6 +20,8 @@ _CHEAP = frozenset(
 _MODERATE = frozenset({"/", "//", "%", "sqrt", "floor", "ceil", "trunc"})
 
 LOAD_COST, LIBRARY_COST = 4, 60
+
+_Node = TypeVar("_Node")
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,6 +94,19 @@ def below(roots: Iterable[Term]) -> Iterator[Term]:
             seen.add(term)
             waiting += term.operands
             yield term
+
+
+def operands_first(roots: Sequence[_Node]) -> Iterator[_Node]:
+    """Terms or fields and all that they are made of, each once and after its operands."""
+    seen: set[_Node] = set()
+    waiting: list[tuple[Any, bool]] = [(root, False) for root in reversed(roots)]
+    while waiting:
+        node, is_ready = waiting.pop()
+        if is_ready:
+            yield node
+        elif node not in seen:
+            seen.add(node)
+            waiting += [(node, True), *((each, False) for each in reversed(node.operands))]
 
 
 def formula(term: Term) -> Formula | None:
