@@ -13,8 +13,9 @@ from gt_aot.lowering.ir.nodes import Body
 from gt_aot.lowering.passes.accumulate_locally import accumulate_locally
 from gt_aot.lowering.passes.alternate_buffers import alternate_buffers
 from gt_aot.lowering.passes.block_columns import block_columns
+from gt_aot.lowering.passes.check_maps import check_maps
 from gt_aot.lowering.passes.count_while_loops import count_while_loops
-from gt_aot.lowering.passes.find_parallel_loops import check_maps, find_parallel_loops
+from gt_aot.lowering.passes.find_parallel_loops import find_parallel_loops
 from gt_aot.lowering.passes.fold_scalars import fold_scalars
 from gt_aot.lowering.passes.fuse_loops import fuse_loops
 from gt_aot.lowering.passes.inline_producers import inline_producers

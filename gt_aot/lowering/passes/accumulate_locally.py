@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from gt_aot.lowering.ir import dependence, linear, values
 from gt_aot.lowering.ir.nodes import Assign, Body, Buffer, Declare, If, Loop, Statement
+from gt_aot.lowering.ir.reductions import reduced_buffers, settle_combines
 from gt_aot.lowering.ir.rewriting import relocate, with_bodies
-from gt_aot.lowering.passes.find_parallel_loops import reduced_buffers, settle_combines
 
 
 def accumulate_locally(body: Body) -> Body:

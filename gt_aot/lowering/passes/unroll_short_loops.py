@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from gt_aot.lowering.ir import linear
 from gt_aot.lowering.ir.nodes import Body, Loop, Statement, walk
+from gt_aot.lowering.ir.reductions import settle_combines
 from gt_aot.lowering.ir.rewriting import instantiate, with_bodies
-from gt_aot.lowering.passes.find_parallel_loops import settle_combines
 
 _MOST_ITERATIONS = 9
 _MOST_STATEMENTS = 200

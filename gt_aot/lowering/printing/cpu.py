@@ -6,7 +6,7 @@ from contextlib import ExitStack
 
 from gt_aot.lowering.ir import cost, dependence, intervals, values
 from gt_aot.lowering.ir.nodes import Assign, Body, Buffer, Expr, Loop, Statement, Var, walk
-from gt_aot.lowering.passes.find_parallel_loops import totals
+from gt_aot.lowering.ir.reductions import totals
 from gt_aot.lowering.printing import expressions
 from gt_aot.lowering.printing.expressions import type_name
 from gt_aot.lowering.printing.printer import Printer

@@ -18,9 +18,9 @@ from gt_aot.lowering.ir.nodes import (
     Statement,
     whole,
 )
+from gt_aot.lowering.ir.reductions import reduced_buffers, totals
 from gt_aot.lowering.ir.rewriting import relocate
 from gt_aot.lowering.passes.block_columns import has_contiguous_columns
-from gt_aot.lowering.passes.find_parallel_loops import reduced_buffers, totals
 from gt_aot.lowering.printing import placement
 from gt_aot.lowering.printing.expressions import type_name
 from gt_aot.lowering.printing.printer import Printer

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from gt_aot.lowering.ir.nodes import Assign, Body, Buffer, Declare, Loop, Statement, walk
-from gt_aot.lowering.passes.find_parallel_loops import reduced_buffers
+from gt_aot.lowering.ir.reductions import reduced_buffers
 
 _ATOMIC = ("int32", "int64", "uint32", "uint64", "float32", "float64")
 
