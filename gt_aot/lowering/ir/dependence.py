@@ -34,11 +34,11 @@ def commute(first: Statement, second: Statement) -> bool:
         if any(x.may_alias for x in one.written) and any(x.may_alias for x in other.accesses):
             return False
     return not (
-        _changed(first) & second.accesses.keys() or _changed(second) & first.accesses.keys()
+        changed_by(first) & second.accesses.keys() or changed_by(second) & first.accesses.keys()
     )
 
 
-def _changed(statement: Statement) -> frozenset[Buffer]:
+def changed_by(statement: Statement) -> frozenset[Buffer]:
     return statement.declared if isinstance(statement, Declare) else statement.written
 
 
@@ -98,13 +98,17 @@ def nest(loop: Loop) -> list[Loop]:
     return loops
 
 
-def parallel_nest(loop: Loop) -> list[Loop]:
-    """The start of the nest, as far as it is parallel and rectangular."""
+def uniform_nest(loop: Loop) -> list[Loop]:
+    """The start of the nest, as far as it is of one kind and rectangular."""
     loops = itertools.takewhile(
-        lambda each: each.kind == "parallel" and (each is loop or is_steady(each.count, loop)),
+        lambda each: each.kind == loop.kind and (each is loop or is_steady(each.count, loop)),
         nest(loop),
     )
     return list(loops)
+
+
+def parallel_nest(loop: Loop) -> list[Loop]:
+    return uniform_nest(loop) if loop.kind == "parallel" else []
 
 
 def renest(loops: list[Loop], body: Body) -> Body:

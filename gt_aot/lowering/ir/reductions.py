@@ -38,9 +38,12 @@ def reduced_buffers(statement: Statement) -> frozenset[Buffer]:
     return frozenset(a.place.buffer for a, _ in pairs if a.kind not in ("read", "write"))
 
 
-def totals(loop: Loop) -> dict[Buffer, str] | None:
-    """The scalars that the loop reduces into, with their operators. None if it scatters."""
+def scalar_totals(loop: Loop) -> dict[Buffer, str]:
+    """The scalars that the loop reduces into, with their operators."""
     reduced = reduced_buffers(loop)
-    if not all(buffer.is_scalar for buffer in reduced):
-        return None
-    return {buffer: each[0].kind for buffer, each in loop.accesses.items() if buffer in reduced}
+    return {b: each[0].kind for b, each in loop.accesses.items() if b in reduced and b.is_scalar}
+
+
+def scatters(loop: Loop) -> bool:
+    """Whether it reduces into the elements of an array."""
+    return not all(buffer.is_scalar for buffer in reduced_buffers(loop))

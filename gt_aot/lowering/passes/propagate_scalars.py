@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from functools import partial
 
-from gt_aot.lowering.ir import linear
+from gt_aot.lowering.ir import dependence, linear
 from gt_aot.lowering.ir.nodes import (
     Assign,
     Block,
     Body,
     Buffer,
     Const,
-    Declare,
     Expr,
     If,
     Load,
@@ -41,9 +40,8 @@ def _propagate(body: Body, known: Known) -> Body:
         if plain is not None:
             result += _propagate(plain, known)
             continue
-        changed = statement.declared if isinstance(statement, Declare) else statement.written
         before = dict(known) if isinstance(statement, (If, Block)) else known
-        _forget(known, changed)
+        _forget(known, dependence.changed_by(statement))
         result.append(with_bodies(statement, partial(_propagate_inside, before)))
         if isinstance(statement, Assign) and _is_worth_knowing(statement):
             known[statement.target.buffer] = statement.value

@@ -6,16 +6,14 @@ from contextlib import ExitStack
 
 from gt_aot.lowering.ir import cost, dependence, intervals, values
 from gt_aot.lowering.ir.nodes import Assign, Body, Buffer, Expr, Loop, Statement, Var, walk
-from gt_aot.lowering.ir.reductions import totals
+from gt_aot.lowering.ir.reductions import scalar_totals, scatters
 from gt_aot.lowering.printing import expressions
 from gt_aot.lowering.printing.expressions import type_name
 from gt_aot.lowering.printing.printer import Printer
 
 
 def is_threaded(statement: Statement) -> bool:
-    return (
-        isinstance(statement, Loop) and statement.kind != "serial" and totals(statement) is not None
-    )
+    return isinstance(statement, Loop) and statement.kind != "serial" and not scatters(statement)
 
 
 class CpuPrinter(Printer):
@@ -41,7 +39,7 @@ class CpuPrinter(Printer):
 
     def _in_tiles(self, loop: Loop) -> None:
         shared = dependence.parallel_nest(loop)[:2] or [loop]
-        reduced = totals(loop) or {}
+        reduced = scalar_totals(loop)
         counts = [self.text(values.cast("int64", each.count)) for each in shared]
         work = self._work(loop, {}, outermost=True)
         self._thread = "tile.thread"
@@ -101,15 +99,15 @@ class CpuPrinter(Printer):
         )
 
     def pragmas(self, loop: Loop) -> list[str]:
-        reduced = totals(loop)
         is_innermost = len(loop.counters) == 1 and all(each.is_scalar for each in loop.declared)
         if (
             loop.kind == "serial"
-            or reduced is None
+            or scatters(loop)
             or not is_innermost
             or dependence.has_native_code(loop)
         ):
             return []
+        reduced = scalar_totals(loop)
         if not reduced:
             # Vectors are slower to gather than single elements.
             return [

@@ -18,7 +18,7 @@ from gt_aot.lowering.ir.nodes import (
     Statement,
     whole,
 )
-from gt_aot.lowering.ir.reductions import reduced_buffers, totals
+from gt_aot.lowering.ir.reductions import reduced_buffers, scalar_totals, scatters
 from gt_aot.lowering.ir.rewriting import relocate
 from gt_aot.lowering.passes.block_columns import has_contiguous_columns
 from gt_aot.lowering.printing import placement
@@ -72,15 +72,7 @@ class CudaPrinter(Printer):
         return is_serial and placement.needs_device(statement, self._on_device)
 
     def _nest(self, loop: Loop) -> None:
-        band = itertools.takewhile(
-            lambda x: x.kind == loop.kind and (x is loop or dependence.is_steady(x.count, loop)),
-            dependence.nest(loop),
-        )
-        loops = list(band)
-        reduced = reduced_buffers(loop)
-        gathered = {
-            b: each[0].kind for b, each in loop.accesses.items() if b in reduced and b.is_scalar
-        }
+        loops, gathered = dependence.uniform_nest(loop), scalar_totals(loop)
         self._scattered = frozenset(b for each in loops for b in reduced_buffers(each) if b.shape)
         row = _row_reduction(loops[-1]) if loop.kind == "parallel" and len(loops) < 3 else None
         counts = [*(each.count for each in loops), *[linear.integer(32)] * bool(row)]
@@ -166,7 +158,7 @@ class CudaPrinter(Printer):
 
     def _row(self, body: Body, row: Loop) -> None:
         """A warp shares one row of a reduction. Its first thread does the rest."""
-        ((total, how),) = (totals(row) or {}).items()
+        ((total, how),) = scalar_totals(row).items()
         part = values.load(Buffer("part", total.dtype))
         self.body((Declare(part.buffer), Assign(part, values.identity(how, total.dtype))))
         with self.counting(row, "threadIdx.x", self.text(row.count), "32"):
@@ -272,7 +264,7 @@ def _row_reduction(outer: Loop) -> Loop | None:
     row = inner[0] if len(inner) == 1 else None
     if not isinstance(row, Loop) or row.kind != "reduction" or len(row.counters) > 1:
         return None
-    gathered = totals(row) or {}
+    gathered = scalar_totals(row)
     others = whole(tuple(each for each in outer.body if each is not row))
     walks_memory = any(
         access.place.index and linear.factor_of(row.counter, access.place.fastest_index) == 1
@@ -287,6 +279,7 @@ def _row_reduction(outer: Loop) -> Loop | None:
     )
     is_apart = (
         len(gathered) == 1
+        and not scatters(row)
         and row.written - row.declared == gathered.keys()
         and row.accesses.keys() & (others.written | others.declared) <= gathered.keys()
         and all(buffer.is_scalar for buffer in outer.declared)
