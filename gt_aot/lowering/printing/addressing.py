@@ -27,7 +27,7 @@ class Addressing:
         self.prologue = Frame()
         self.frame = self.host = Frame()
         self.definitions: list[str] = []
-        self.written = frozenset(b for each in function.body for b in each.written)
+        self._written = frozenset(b for each in function.body for b in each.written)
         self.counters: dict[Var, str] = {}
         self._arrays = {array.name: (n, array) for n, array in enumerate(signature.arrays)}
         self._aliased = {name for pair in signature.may_alias for name in pair}
@@ -37,6 +37,9 @@ class Addressing:
 
     def text(self, value: Expr) -> str:
         return expressions.text(value, self)
+
+    def text64(self, value: Expr) -> str:
+        return self.text(values.cast("int64", value))
 
     def variable(self, variable: Var) -> str:
         if not variable.is_input:
@@ -57,7 +60,7 @@ class Addressing:
 
     def read(self, place: Load) -> str:
         buffer, stored = place.buffer, self.fetch(place)
-        if buffer.role == "argument" and self._arrays[buffer.name][1].kind == "table":
+        if self.is_table(buffer):
             base = self._from_view(buffer, "base", "base")
             if self._arrays[buffer.name][1].skip_values:
                 return f"gt_aot::neighbour({stored}, {base})"
@@ -90,7 +93,7 @@ class Addressing:
 
     def pointer(self, buffer: Buffer) -> str:
         name = self.name_of(buffer)
-        element = "const " * (buffer not in self.written) + self.stored_type(buffer)
+        element = self.element_type(buffer)
         if buffer.role != "temporary":
             with self.preparing(name) as prologue:
                 if prologue:
@@ -154,6 +157,12 @@ class Addressing:
             if buffer.dtype == "bool" and not buffer.is_scalar
             else type_name(buffer.dtype)
         )
+
+    def element_type(self, buffer: Buffer) -> str:
+        return "const " * (buffer not in self._written) + self.stored_type(buffer)
+
+    def is_table(self, buffer: Buffer) -> bool:
+        return buffer.role == "argument" and self.argument(buffer)[1].kind == "table"
 
     def argument(self, buffer: Buffer) -> tuple[int, Array]:
         return self._arrays[buffer.name]

@@ -40,7 +40,7 @@ class CpuPrinter(Printer):
     def _in_tiles(self, loop: Loop) -> None:
         shared = dependence.parallel_nest(loop)[:2] or [loop]
         reduced = scalar_totals(loop)
-        counts = [self.text(values.cast("int64", each.count)) for each in shared]
+        counts = [self.text64(each.count) for each in shared]
         work = self._work(loop, {}, outermost=True)
         self._thread = "tile.thread"
         with self.outlined((loop,), "GT_AOT_NEST void", ["gt_aot::cpu::Tile tile"]) as call:

@@ -81,7 +81,7 @@ class CudaPrinter(Printer):
         warp = Warp(self, loops) if not row and has_contiguous_columns(loops[-1]) else None
         self._warp = warp if warp and warp.memory else None
         with self.preparing(self.names.of(loop, "grid")) if known else nullcontext():
-            extents = ", ".join(self.text(values.cast("int64", each)) for each in counts)
+            extents = ", ".join(map(self.text64, counts))
         made = f"Grid::{kind}(call, {{{extents}}})"
         if self._warp:
             made = f"Grid::of_warps(call, {{{extents}}}, sizeof({self._warp.memory}))"
@@ -173,9 +173,12 @@ class CudaPrinter(Printer):
         sides = []
         for place in (copy.target, copy.value):
             buffer = place.buffer
-            is_table = buffer.role == "argument" and self.argument(buffer)[1].kind == "table"
             factors = [[linear.factor_of(x.counter, i) for i in place.index] for x in loops]
-            if is_table or buffer.dtype == "bool" or any(None in each for each in factors):
+            if (
+                self.is_table(buffer)
+                or buffer.dtype == "bool"
+                or any(None in each for each in factors)
+            ):
                 return None
             steps = [
                 " + ".join(f"{f} * {self.stride(buffer, d)}" for d, f in enumerate(each) if f)
@@ -195,7 +198,7 @@ class CudaPrinter(Printer):
                 ),
             )
             sides.append(f"&{self.place(start)}, {{{', '.join(steps)}}}")
-        counts = ", ".join(self.text(values.cast("int64", each.count)) for each in loops)
+        counts = ", ".join(self.text64(each.count) for each in loops)
         return f"{{{counts}}}, {', '.join(sides)}"
 
     def _grid_scratch(self, buffer: Buffer, name: str, copies: str) -> None:
@@ -242,7 +245,7 @@ class CudaPrinter(Printer):
         return f"call.fetch(&{stored})" if is_remote and self.frame is self.host else stored
 
     def prepare_pointer(self, buffer: Buffer, name: str, element: str) -> None:
-        if buffer.role == "argument" and self.argument(buffer)[1].kind == "table":
+        if self.is_table(buffer):
             table = f"gt_aot::cuda::Table<{self.stored_type(buffer)}>"
             self.prologue.write(
                 f"const {table} {name}(call, call.array({self.argument(buffer)[0]}));"

@@ -154,7 +154,7 @@ class Printer(Addressing, abc.ABC):
         del self.counters[counter]
 
     def points_in(self, loops: list[Loop]) -> str:
-        return " * ".join(f"({self.text(values.cast('int64', each.count))})" for each in loops)
+        return " * ".join(f"({self.text64(each.count)})" for each in loops)
 
     @contextmanager
     def unfolded(self, loops: list[Loop], point: str) -> Iterator[None]:
@@ -202,7 +202,7 @@ class Printer(Addressing, abc.ABC):
                 prologue.write(self.scratch(buffer, name, buffer.shape, copies))
 
     def scratch(self, buffer: Buffer, name: str, shape: tuple[Expr, ...], copies: str) -> str:
-        extents = ", ".join(self.text(values.cast("int64", each)) for each in shape)
+        extents = ", ".join(map(self.text64, shape))
         kind = f"gt_aot::{self.target}::Scratch<{self.stored_type(buffer)}>"
         return f"const {kind} {name}(call, gt_aot::elements({{{extents}}}), {copies});"
 

@@ -111,6 +111,6 @@ class Warp:
             printer.text(buffer.shape[fastest]),
             printer.text(substitute(window.hindmost, {loop.counter: linear.ZERO})),
         ]
-        element = "const " * (buffer not in printer.written) + printer.stored_type(buffer)
+        element = printer.element_type(buffer)
         kind = f"gt_aot::cuda::Window<{element}, {self._halo}, {window.direction}>"
         printer.frame.write_call(f"{kind} {name}(", arguments, ");")
