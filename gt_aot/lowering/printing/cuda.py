@@ -48,7 +48,6 @@ class CudaPrinter(Printer):
     def __init__(self, function: Function, signature: Signature) -> None:
         super().__init__(function, signature)
         self._on_device = placement.device_scalars(function.body)
-        self._interleaved: set[Buffer] = set()
         self._scattered: frozenset[Buffer] = frozenset()
         self._grid = ""
         self._warp: Warp | None = None
@@ -211,7 +210,6 @@ class CudaPrinter(Printer):
 
     def private_array(self, buffer: Buffer) -> None:
         name, element = self.name_of(buffer), self.stored_type(buffer)
-        self._interleaved.add(buffer)
         self._grid_scratch(buffer, f"{name}all", f"{self._grid}.thread_count()")
         self.frame.use(f"{name}all", f"{element}* __restrict__")
         self.frame.own.add(name)

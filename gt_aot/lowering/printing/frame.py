@@ -89,10 +89,9 @@ class Names:
             self._taken.add(self._given[thing])
         return self._given[thing]
 
-    def of_counter(self, thing: Hashable, depth: int) -> str:
-        name = _COUNTERS[depth] if depth < len(_COUNTERS) else f"i{depth}"
-        self._given[thing] = name
-        return name
+
+def counter_name(depth: int) -> str:
+    return _COUNTERS[depth] if depth < len(_COUNTERS) else f"i{depth}"
 
 
 def identifier(text: str) -> str:

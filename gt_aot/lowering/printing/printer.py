@@ -34,7 +34,13 @@ from gt_aot.lowering.ir.nodes import (
 )
 from gt_aot.lowering.printing.addressing import Addressing
 from gt_aot.lowering.printing.expressions import type_name
-from gt_aot.lowering.printing.frame import Frame, identifier, wrapped, wrapped_expression
+from gt_aot.lowering.printing.frame import (
+    Frame,
+    counter_name,
+    identifier,
+    wrapped,
+    wrapped_expression,
+)
 from gt_aot.signature import Signature
 
 _TEMPLATES = jinja2.Environment(
@@ -148,7 +154,7 @@ class Printer(Addressing, abc.ABC):
 
     @contextmanager
     def counter(self, counter: Var) -> Iterator[str]:
-        name = self.counters[counter] = self.names.of_counter(counter, len(self.counters))
+        name = self.counters[counter] = counter_name(len(self.counters))
         self.frame.own.add(name)
         yield name
         del self.counters[counter]
