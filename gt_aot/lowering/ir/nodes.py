@@ -384,6 +384,10 @@ class Function:
     """Conditions that the frontend has the guards check on every call."""
 
 
+def define(scalar: Load, value: Expr) -> Body:
+    return Declare(scalar.buffer), Assign(scalar, value)
+
+
 def walk(body: Body) -> Iterator[Statement]:
     for statement in body:
         yield statement

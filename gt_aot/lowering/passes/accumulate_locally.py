@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from gt_aot.lowering.ir import dependence, linear, values
-from gt_aot.lowering.ir.nodes import Assign, Body, Buffer, Declare, If, Loop, Statement
+from gt_aot.lowering.ir.nodes import Assign, Body, Buffer, If, Loop, Statement, define
 from gt_aot.lowering.ir.reductions import reduced_buffers, settle_combines
 from gt_aot.lowering.ir.rewriting import relocate, with_bodies
 
@@ -25,10 +25,7 @@ def _accumulate(body: Body, local: frozenset[Buffer]) -> Iterator[Statement]:
                 continue
             total = values.load(Buffer("total", buffer.dtype))
             own.add(total.buffer)
-            start += [
-                Declare(total.buffer),
-                Assign(total, values.identity(access.kind, total.dtype)),
-            ]
+            start += define(total, values.identity(access.kind, total.dtype))
             end.append(Assign(access.place, total, access.kind))
             (statement,) = relocate((statement,), buffer, lambda _, total=total: total)  # type: ignore[misc]
         inside = with_bodies(statement, lambda b, own=own: _accumulate(b, frozenset(own)))  # type: ignore[misc]

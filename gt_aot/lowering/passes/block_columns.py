@@ -11,7 +11,6 @@ from dataclasses import replace
 
 from gt_aot.lowering.ir import dependence, linear, values
 from gt_aot.lowering.ir.nodes import (
-    Assign,
     Body,
     Buffer,
     Declare,
@@ -22,6 +21,7 @@ from gt_aot.lowering.ir.nodes import (
     Prefetch,
     Statement,
     Var,
+    define,
     walk,
     whole,
 )
@@ -106,10 +106,8 @@ def _in_blocks(loop: Loop, most: int) -> Loop:
     if most > _NARROW:  # blocks of one width, in whole cache lines, share out evenly among threads
         width = linear.mul(linear.ceil_div(loop.count, linear.mul(blocks, 16)), 16)
     start = (
-        Declare(first.buffer),
-        Assign(first, linear.mul(block, width)),
-        Declare(rest.buffer),
-        Assign(rest, linear.extreme("min", width, linear.sub(loop.count, first))),
+        *define(first, linear.mul(block, width)),
+        *define(rest, linear.extreme("min", width, linear.sub(loop.count, first))),
     )
     inside = _side_by_side(loop, first, linear.extreme("min", rest, most), most)
     return Loop(block, blocks, (*start, *inside), "parallel", loop.line)

@@ -10,15 +10,14 @@ from dataclasses import replace
 
 from gt_aot.lowering.ir import dependence, intervals, linear, values
 from gt_aot.lowering.ir.nodes import (
-    Assign,
     Body,
     Buffer,
-    Declare,
     Expr,
     Load,
     Loop,
     Prefetch,
     Statement,
+    define,
 )
 from gt_aot.lowering.ir.rewriting import substitute, with_bodies
 
@@ -37,7 +36,7 @@ def _prefetch(body: Body) -> Iterator[Statement]:
         paces: dict[Expr, Load] = {}
         hinted = _with_hints(statement, statement, paces)
         for value, pace in paces.items():  # here, since a compiler moves no division out of a loop
-            yield from (Declare(pace.buffer), Assign(pace, value))
+            yield from define(pace, value)
         yield hinted
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from gt_aot.lowering.ir import dependence, linear, values
-from gt_aot.lowering.ir.nodes import Assign, Body, Buffer, Declare, Loop, Statement, Var
+from gt_aot.lowering.ir.nodes import Body, Buffer, Loop, Statement, Var, define
 from gt_aot.lowering.ir.rewriting import rewrite_body, substitution, with_bodies
 
 _CACHED_ELEMENTS = 131072  # 1 MiB of doubles: about what one core of a server has to itself
@@ -52,9 +52,7 @@ def _tiled(loops: list[Loop]) -> Loop | None:
         first: linear.mul(tile, length),
         rest: linear.extreme("min", length, linear.sub(second.count, first)),
     }
-    start = [
-        each for to, value in limits.items() for each in (Declare(to.buffer), Assign(to, value))
-    ]
+    start = [each for to, value in limits.items() for each in define(to, value)]
     body = rewrite_body(second.body, substitution({second.counter: linear.add(first, within)}))
     count = linear.extreme("min", rest, second.count)
     rows = dependence.renest([outer], (*start, Loop(within, count, body, "parallel", second.line)))

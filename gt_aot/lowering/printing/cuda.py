@@ -16,6 +16,7 @@ from gt_aot.lowering.ir.nodes import (
     Load,
     Loop,
     Statement,
+    define,
     whole,
 )
 from gt_aot.lowering.ir.reductions import reduced_buffers, scalar_totals, scatters
@@ -114,12 +115,7 @@ class CudaPrinter(Printer):
         own = {buffer: Buffer("own", buffer.dtype) for buffer in gathered}
         body = loops[-1].body
         for buffer, how in gathered.items():
-            self.body(
-                (
-                    Declare(own[buffer]),
-                    Assign(values.load(own[buffer]), values.identity(how, buffer.dtype)),
-                )
-            )
+            self.body(define(values.load(own[buffer]), values.identity(how, buffer.dtype)))
             body = relocate(body, buffer, lambda place: values.load(own[place.buffer]))
         with ExitStack() as stack:
             axes = "zy" if row else "zyx"
@@ -159,7 +155,7 @@ class CudaPrinter(Printer):
         """A warp shares one row of a reduction. Its first thread does the rest."""
         ((total, how),) = scalar_totals(row).items()
         part = values.load(Buffer("part", total.dtype))
-        self.body((Declare(part.buffer), Assign(part, values.identity(how, total.dtype))))
+        self.body(define(part, values.identity(how, total.dtype)))
         with self.counting(row, "threadIdx.x", self.text(row.count), "32"):
             self.body(relocate(row.body, total, lambda _: part))
         name = self.name_of(part.buffer)

@@ -9,7 +9,7 @@ import numpy as np
 from gt_aot.errors import StencilError
 from gt_aot.frontends.program import Program
 from gt_aot.lowering.ir import linear, values
-from gt_aot.lowering.ir.nodes import Assign, Buffer, Declare, Expr, Function, Statement, Var
+from gt_aot.lowering.ir.nodes import Buffer, Expr, Function, Statement, Var, define
 from gt_aot.lowering.reading import python_code
 from gt_aot.lowering.reading.control_flow import read_sdfg
 from gt_aot.lowering.reading.library_nodes import expand_library_nodes
@@ -35,7 +35,7 @@ def read(program: Program, file: str, blas: bool) -> Function:
             buffer = constant_buffer(name, np.asarray(program.constants[name]))
         elif name in symbols and not descriptor.transient:
             buffer = Buffer(name, symbols[name].dtype)
-            start += [Declare(buffer), Assign(values.load(buffer), symbols[name])]
+            start += define(values.load(buffer), symbols[name])
         else:
             continue
         scope.windows[name] = Window.onto(buffer, *scope.geometry(descriptor))

@@ -25,6 +25,7 @@ from gt_aot.lowering.ir.nodes import (
     Load,
     Repeat,
     Statement,
+    define,
 )
 from gt_aot.lowering.reading import python_code
 from gt_aot.lowering.reading.dataflow import StateReader, map_homes
@@ -120,7 +121,7 @@ class _Reader:
                 condition = values.cast("bool", self._value(edge.data.condition))
                 jump = (If(condition, (*self._edge(edge), target), jump),)
             cases.append(If(values.apply("==", current, linear.integer(number)), (*inside, *jump)))
-        start = (Declare(current.buffer), Assign(current, linear.ZERO))
+        start = define(current, linear.ZERO)
         return (*start, Block(done, (Repeat(tuple(cases)),)))
 
     def _block(self, block: blocks.ControlFlowBlock) -> Body:

@@ -11,7 +11,16 @@ from dace.sdfg import nodes, utils
 
 from gt_aot.errors import StencilError
 from gt_aot.lowering.ir import linear, values
-from gt_aot.lowering.ir.nodes import Assign, Body, Buffer, Declare, Expr, Loop, Statement, Var
+from gt_aot.lowering.ir.nodes import (
+    Body,
+    Buffer,
+    Declare,
+    Expr,
+    Loop,
+    Statement,
+    Var,
+    define,
+)
 from gt_aot.lowering.reading import symbolic
 from gt_aot.lowering.reading.library_nodes import place_of, read_library_node
 from gt_aot.lowering.reading.scope import Scope, count, dtype_of
@@ -112,7 +121,7 @@ class StateReader:
             if not edge.dst_conn.startswith("IN_"):
                 value = self._end(edge, reading=True).first
                 scope.symbols[edge.dst_conn] = held = values.load(Buffer("bound", value.dtype))
-                start += [Declare(held.buffer), Assign(held, value)]
+                start += define(held, value)
         loops: list[tuple[Var, Expr]] = []
         for parameter, limits in zip(entry.map.params, entry.map.range, strict=True):
             first, last, step = scope.integers(limits[:3])

@@ -28,6 +28,7 @@ from gt_aot.lowering.ir.nodes import (
     Repeat,
     Statement,
     Var,
+    define,
 )
 from gt_aot.lowering.reading import python_code
 from gt_aot.lowering.reading.scope import Scope, count, dtype_of
@@ -178,8 +179,7 @@ class _Reader:
         advance = self._assign(target, values.cast("int64", position))
         done, inside = self._loop_body(code)
         loop = Loop(counter, count(start, last, step), (*advance, inside), line=self._line)
-        keep = Assign(values.load(first), values.cast("int64", start))
-        return (Declare(first), keep, Block(done, (loop,)))
+        return (*define(values.load(first), values.cast("int64", start)), Block(done, (loop,)))
 
     def _loop_body(self, code: list[ast.stmt]) -> tuple[Label, Block]:
         self._loops.append((Label("done"), Label("next")))
