@@ -26,7 +26,7 @@ class Program:
     """Arrays that the SDFG takes, and whose contents are compiled in."""
     layouts: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
     """For arrays of the signature, the dimensions to tune for, fastest first. Else C order."""
-    true_division: bool = False
-    """`/` between integers gives a real number, as in Python. Otherwise it truncates, as in C."""
+    is_python: bool = False
+    """`/` between integers gives a real number, and a loop with a counter is a `range`."""
     lines: range = range(0)
     """Those of the stencil's file that its own source stands on."""

@@ -93,6 +93,17 @@ def test_two_scans_solve_a_tridiagonal_system(model, target, nx, top):
     assert not out[:, :top].any()
 
 
+def test_a_scan_spans_the_levels_where_it_is_needed(model, target):
+    weight, rhs, out, expected = np.random.default_rng(0).random((4, 3, 6))
+    target.call(model.shims("grid").solve_below, weight, rhs, out)
+    target.call(model.shims("grid").solve, weight, rhs, expected, 3, 2, 6)
+    np.testing.assert_array_equal(out, np.hstack([rhs[:, :2], expected[:, 2:]]))
+
+
+def test_an_argument_keeps_its_name_in_a_variable_of_another(runner, grid, columns):
+    runner.matches_embedded(grid, "same", columns(), columns())
+
+
 def test_an_if_in_a_scan_keeps_a_division_from_zero(runner, grid, columns):
     counts, out = (columns(dtype=i32, between=(0, 3)) for _ in range(2))
     runner.matches_embedded(grid, "share", counts, out)

@@ -52,6 +52,7 @@ class Field(abc.ABC):
     """Those that its value depends on, which leaves out what it is only broadcast along."""
     operands: tuple[Field, ...] = ()
     label = "field"
+    """An argument's name. Any other field has this one until a variable holds it."""
     is_worth_storing = False
 
     @abc.abstractmethod

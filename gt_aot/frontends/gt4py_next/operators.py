@@ -113,7 +113,7 @@ class Interpreter:
             if isinstance(statement, foast.Assign):
                 name = str(statement.target.id)
                 scope[name] = value = self._value(statement.value, scope)
-                if isinstance(value, Field) and value.label == Field.label:
+                if isinstance(value, Field) and "label" not in vars(value):
                     value.label = name.partition("ᐞ")[0]  # GT4Py numbers each assignment so
                 continue
             if not isinstance(statement, foast.IfStmt):
@@ -146,13 +146,13 @@ class Interpreter:
         if isinstance(node, foast.Constant):
             return literal(node.value, node.type)
         if isinstance(node, foast.Name):
-            return _taken_in(scope[node.id], node.type)
+            return taken_in(scope[node.id], node.type)
         if isinstance(node, foast.TupleExpr):
             return tuple(map(value, node.elts))
         if isinstance(node, foast.Attribute):
             if isinstance(node.value.type, types.NamedCollectionType):
                 return value(node.value)[node.value.type.keys.index(node.attr)]
-            return _taken_in(getattr(value(node.value), node.attr), node.type)
+            return taken_in(getattr(value(node.value), node.attr), node.type)
         if isinstance(node, foast.Subscript):
             if isinstance(node.index.type, types.IndexType):
                 number = _whole_number(value(node.index.args[0]))
@@ -282,7 +282,7 @@ def _converted(dtype: str, field: Field) -> Field:
     return field if field.dtype == dtype else fields.pointwise("cast", dtype, field)
 
 
-def _taken_in(value: Any, declared: Any) -> Any:
+def taken_in(value: Any, declared: Any) -> Any:
     """A number from around the function becomes a constant."""
     is_number = isinstance(declared, types.ScalarType) and not isinstance(value, Field | tuple)
     return literal(value, declared) if is_number else value

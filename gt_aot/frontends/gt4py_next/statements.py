@@ -69,7 +69,7 @@ def _value(node: Any, scope: Mapping[str, Any]) -> Any:
         return _value(part, scope)
 
     if isinstance(node, past.Name):
-        return scope[node.id]
+        return operators.taken_in(scope[node.id], node.type)
     if isinstance(node, past.Constant):
         return operators.literal(node.value, node.type)
     if isinstance(node, past.TupleExpr):
@@ -77,7 +77,7 @@ def _value(node: Any, scope: Mapping[str, Any]) -> Any:
     if isinstance(node, past.Attribute):
         if isinstance(node.value.type, types.NamedCollectionType):
             return value(node.value)[node.value.type.keys.index(node.attr)]
-        return getattr(value(node.value), node.attr)
+        return operators.taken_in(getattr(value(node.value), node.attr), node.type)
     if isinstance(node, past.Dict):
         return {
             key.type.dim.value: Span(*(terms.index(end.term) for end in value(ends)))

@@ -5,6 +5,7 @@ import enum
 from typing import NamedTuple
 
 import gt4py.next as gtx
+from gt4py.eve.utils import FrozenNamespace
 from gt4py.next import astype, broadcast, exp, float32, int32, maximum, sqrt, where
 from gt4py.next.experimental import as_offset, concat_where
 
@@ -15,6 +16,7 @@ Koff = gtx.FieldOffset("Koff", source=K, target=(K,))
 Plane = gtx.Field[gtx.Dims[X, Y], float]
 Columns = gtx.Field[gtx.Dims[X, K], float]
 Counts = gtx.Field[gtx.Dims[X, K], int32]
+SIZES = FrozenNamespace(columns=3, levels=6)
 
 
 class Constants(float, enum.Enum):
@@ -111,6 +113,27 @@ def _solve(weight: Columns, rhs: Columns) -> Columns:
 @gtx.program
 def solve(weight: Columns, rhs: Columns, out: Columns, nx: int32, top: int32, nk: int32):
     _solve(weight, rhs, out=out, domain={X: (0, nx), K: (top, nk)})
+
+
+@gtx.field_operator
+def _solve_below(weight: Columns, rhs: Columns) -> Columns:
+    return concat_where(K < 2, rhs, _solve(weight, rhs))
+
+
+@gtx.program
+def solve_below(weight: Columns, rhs: Columns, out: Columns):
+    _solve_below(weight, rhs, out=out, domain={X: (0, SIZES.columns), K: (0, SIZES.levels)})
+
+
+@gtx.field_operator
+def _same(field: Columns) -> Columns:
+    out = field
+    return out + field
+
+
+@gtx.program
+def same(field: Columns, out: Columns):
+    _same(field, out=out)
 
 
 @gtx.scan_operator(axis=K, init=0)

@@ -1,7 +1,8 @@
-"""Corrects the NumPy and `math` functions that DaCe's parser gets wrong, or makes of structs."""
+"""Corrects the NumPy reductions that DaCe's parser gets wrong, or makes of structs."""
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -9,21 +10,66 @@ from typing import Any
 from unittest import mock
 
 import dace
+from dace.frontend.common.op_repository import Replacements
 from dace.frontend.python.nested_call import NestedCall
-from dace.frontend.python.replacements import array_manipulation, pymath, reduction
+from dace.frontend.python.replacements import array_manipulation, reduction
 
-_REAL_FUNCTIONS = ("exp", "sin", "cos", "sqrt", "log", "log10")
-_reduce, _simple_call = reduction.reduce, pymath.simple_call
+_reduce, _reduce_by_ufunc = reduction.reduce, Replacements._ufunc_rep["reduce"]
+_convert = array_manipulation._ndarray_astype
 
 
 @contextmanager
 def as_in_numpy() -> Iterator[None]:
+    own = {
+        "sum": _widening(reduction._sum),
+        "prod": _widening(_product),
+        "mean": _widening(reduction._mean, is_real=True),
+    }
+    functions = {f"numpy.{name}": each for name, each in own.items()}
+    # DaCe's methods take `a.sum(0)` for `a.sum()`.
+    own.update({name: Replacements._rep[f"numpy.{name}"] for name in ("min", "max", "any", "all")})
+    methods = {(kind, name): own[name] for kind in ("Array", "View") for name in own}
     with (
         mock.patch.object(reduction, "reduce", _reduce_from_identity),
         mock.patch.object(reduction, "_argminmax", _position_of_extreme),
-        mock.patch.object(pymath, "simple_call", _call_with_real_result),
+        mock.patch.dict(Replacements._rep, functions, sum=functools.partial(own["sum"], axis=0)),
+        mock.patch.dict(Replacements._method_rep, methods),
+        mock.patch.dict(Replacements._ufunc_rep, reduce=_reduce_widened),
     ):
         yield
+
+
+def _widening(function: Callable[..., Any], is_real: bool = False) -> Callable[..., Any]:
+    """DaCe would count in `bool` or in 8 bits, and give the mean of integers their type."""
+
+    def widened(visitor: Any, sdfg: dace.SDFG, state: Any, a: str, axis: Any = None) -> Any:
+        if (dtype := _wider(sdfg, a, is_real)) is None:
+            return function(visitor, sdfg, state, a, axis=axis)
+        steps = NestedCall(visitor, sdfg, state)
+        converted = steps(_convert)(a, dtype)
+        return steps, steps(function)(converted, axis=axis)
+
+    return widened
+
+
+def _reduce_widened(
+    visitor: Any, node: Any, sdfg: dace.SDFG, state: Any, name: str, given: Any, options: Any
+) -> Any:
+    if name in ("add", "multiply") and (dtype := _wider(sdfg, given[0], is_real=False)):
+        given = [_convert(visitor, sdfg, state, given[0], dtype), *given[1:]]
+        state = visitor._add_state()
+    return _reduce_by_ufunc(visitor, node, sdfg, state, name, given, options)
+
+
+def _wider(sdfg: dace.SDFG, array: Any, is_real: bool) -> Any:
+    dtype = sdfg.arrays[array].dtype.as_numpy_dtype()
+    if dtype.kind not in "biu" or (dtype.itemsize >= 4 and not is_real):
+        return None
+    return dace.float64 if is_real else dace.uint64 if dtype.kind == "u" else dace.int64
+
+
+def _product(visitor: Any, sdfg: dace.SDFG, state: Any, array: str, axis: Any = None) -> Any:
+    return _reduce(visitor, sdfg, state, "lambda x, y: x * y", array, axis=axis, identity=1)
 
 
 def _reduce_from_identity(
@@ -37,20 +83,6 @@ def _reduce_from_identity(
     elif dtype in (dace.float32, dace.float64) and abs(start or 0) == dace.dtypes.max_value(dtype):
         options["identity"] = math.copysign(math.inf, start or 0)
     return _reduce(visitor, sdfg, state, join, array, *more, **options)
-
-
-def _call_with_real_result(
-    visitor: Any, sdfg: dace.SDFG, state: Any, operand: Any, name: str, restype: Any = None
-) -> Any:
-    """DaCe gives `math.sqrt(N)` the type of `N`."""
-    if name in _REAL_FUNCTIONS:
-        given = operand[0] if isinstance(operand, (list, tuple)) else operand
-        kind = (
-            sdfg.arrays[given] if isinstance(given, str) else dace.data.create_datadescriptor(given)
-        )
-        if kind.dtype.as_numpy_dtype().kind in "biu":
-            restype = dace.float64
-    return _simple_call(visitor, sdfg, state, operand, name, restype)
 
 
 def _position_of_extreme(

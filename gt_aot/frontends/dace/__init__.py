@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import ast
+import contextlib
 import copy
 import dataclasses
 import inspect
@@ -17,7 +19,15 @@ from dace.frontend.python.common import DaceSyntaxError
 from dace.frontend.python.parser import DaceProgram
 
 from gt_aot.errors import StencilError
-from gt_aot.frontends import dace_arithmetic, dace_numpy, dace_parameters, dace_signature
+from gt_aot.frontends import (
+    dace_arithmetic,
+    dace_broadcasting,
+    dace_maps,
+    dace_numpy,
+    dace_parameters,
+    dace_reductions,
+    dace_signature,
+)
 from gt_aot.frontends.program import Program
 from gt_aot.frontends.source import home_of, lines_of
 from gt_aot.stencil import Options, Stencil
@@ -79,7 +89,7 @@ def parse(stencil: Stencil, options: Options) -> Program:
     program = dace_signature.describe(stencil, sdfg, parameters, constants)
     if isinstance(stencil.definition, dace.SDFG):
         return program
-    return dataclasses.replace(program, lines=lines_of(stencil.definition.f), true_division=True)
+    return dataclasses.replace(program, lines=lines_of(stencil.definition.f), is_python=True)
 
 
 def _to_sdfg(stencil: Stencil, parameters: list[dace_parameters.Declared]) -> dace.SDFG:
@@ -90,12 +100,19 @@ def _to_sdfg(stencil: Stencil, parameters: list[dace_parameters.Declared]) -> da
         with (
             dace.config.set_temporary("progress", value=False),
             dace_arithmetic.as_in_python(),
+            dace_broadcasting.as_in_numpy(),
+            dace_maps.with_right_indices(),
             dace_numpy.as_in_numpy(),
+            dace_reductions.as_in_numpy(),
+            contextlib.redirect_stdout(None),  # DaCe prints each error before it raises it
         ):
             return stencil.definition.to_sdfg(*positional, simplify=False, **keywords)
     except DaceSyntaxError as error:
         file = getattr(error.visitor, "filename", None)
-        raise StencilError(error.message, file, getattr(error.node, "lineno", None)) from error
+        cause = error.message
+        if "callback return value" in cause:
+            cause = _calls_back(ast.unparse(error.node) if error.node else "a function")
+        raise StencilError(cause, file, getattr(error.node, "lineno", None)) from error
     except Exception as error:
         cause = f"DaCe cannot parse it: {type(error).__name__}: {error}"
         raise StencilError(cause, *_place_being_parsed(error)) from error
@@ -116,11 +133,16 @@ def _refuse_callbacks(sdfg: dace.SDFG) -> None:
         types = {**nested.symbols, **{name: each.dtype for name, each in nested.arrays.items()}}
         for name, dtype in types.items():
             if isinstance(dtype, dace.callback):
-                raise StencilError(
-                    f"it calls `{nested.callback_mapping.get(name, name)}`, which DaCe cannot "
-                    "translate and would call back into Python for. Write that function as a "
-                    "@dace.program, or call it outside the stencil"
-                )
+                function = nested.callback_mapping.get(name, name)
+                raise StencilError(_calls_back(function))
+
+
+def _calls_back(function: str) -> str:
+    spelt = function.replace("numpy_", "numpy.", 1)
+    return (
+        f"it calls `{spelt}`, which DaCe cannot translate and would call back into Python for. "
+        "Write that function as a @dace.program, or call it outside the stencil"
+    )
 
 
 def _text(tree: Any) -> str:
