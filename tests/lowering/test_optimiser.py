@@ -41,7 +41,7 @@ def test_a_warp_moves_contiguous_columns_through_shared_memory():
 
 
 @pytest.mark.parametrize(
-    ("name", "target", "applied"),
+    ("name", "device", "applied"),
     [
         ("relaxed_in_place", "cpu", "alternate buffers"),
         ("relaxed_in_place", "cuda", "alternate buffers"),
@@ -49,8 +49,8 @@ def test_a_warp_moves_contiguous_columns_through_shared_memory():
         ("gathered_levels", "cpu", "share neighbours, prefetch gathered"),
     ],
 )
-def test_a_pass_applies(name, target, applied):
-    assert applied in kernel_of(name, target).notes[0]
+def test_a_pass_applies(name, device, applied):
+    assert applied in kernel_of(name, device).notes[0]
 
 
 def test_a_plain_copy_is_offered_to_cuda_memcpy():
@@ -69,8 +69,8 @@ def test_inner_loops_vectorise(name, tmp_path):
     (tmp_path / "kernel.cpp").write_text(source)
     flags = ["-std=c++20", "-O3", "-fopenmp-simd", "-fno-math-errno", "-ffp-contract=off"]
     flags += ["-march=x86-64-v3"] * (platform.machine() == "x86_64")
-    # A loop that only copies would become a call of memcpy, and go unreported.
-    flags += ["-fno-tree-loop-distribute-patterns", "-fopt-info-vec-optimized"]
+    # A loop that only copies, or that equals another, would go unreported.
+    flags += ["-fno-tree-loop-distribute-patterns", "-fno-ipa-icf", "-fopt-info-vec-optimized"]
     report = run("g++", *flags, f"-I{INCLUDE_DIR}", "-c", "kernel.cpp", cwd=tmp_path).stderr
     vectorised = {int(line) for line in re.findall(r"kernel.cpp:(\d+):.*loop vectorized", report)}
     marked = {n + 1 for n, line in enumerate(source.splitlines(), 1) if "INDEPENDENT" in line}

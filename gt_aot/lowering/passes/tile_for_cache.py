@@ -19,12 +19,12 @@ def tile_for_cache(body: Body) -> Body:
 def _tile(body: Body) -> Iterator[Statement]:
     for statement in body:
         if isinstance(statement, Loop) and statement.kind == "parallel":
-            yield _tiled(dependence.parallel_nest(statement)) or statement
+            yield from _tiled(dependence.parallel_nest(statement)) or (statement,)
         else:
             yield with_bodies(statement, _tile)
 
 
-def _tiled(loops: list[Loop]) -> Loop | None:
+def _tiled(loops: list[Loop]) -> Body | None:
     if len(loops) < 2 or len(loops[-1].counters) > 1:
         return None
     outer, second, *inner = loops
@@ -45,15 +45,14 @@ def _tiled(loops: list[Loop]) -> Loop | None:
     most = linear.extreme("max", fitting, _SHORTEST_TILE)
     tiles = linear.ceil_div(second.count, most)
     tile, within = Var("int64", "tile"), Var("int64", second.counter.name)
-    # In variables, since a compiler moves no division out of a loop.
     length, first, rest = (values.load(Buffer(x, "int64")) for x in ("length", "first", "rest"))
-    limits = {
-        length: linear.ceil_div(second.count, tiles),  # all alike, so threads get equal shares
-        first: linear.mul(tile, length),
-        rest: linear.extreme("min", length, linear.sub(second.count, first)),
-    }
-    start = [each for to, value in limits.items() for each in define(to, value)]
+    start = (
+        *define(first, linear.mul(tile, length)),
+        *define(rest, linear.extreme("min", length, linear.sub(second.count, first))),
+    )
     body = rewrite_body(second.body, substitution({second.counter: linear.add(first, within)}))
     count = linear.extreme("min", rest, second.count)
     rows = dependence.renest([outer], (*start, Loop(within, count, body, "parallel", second.line)))
-    return Loop(tile, tiles, rows, "parallel", outer.line)
+    # All alike, so threads get equal shares. A compiler would move no division out of the loop.
+    alike = define(length, linear.ceil_div(second.count, tiles))
+    return (*alike, Loop(tile, tiles, rows, "parallel", outer.line))
