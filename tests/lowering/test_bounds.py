@@ -39,6 +39,10 @@ CALLS = {
         ({"N": n, "M": m}, (n,), (m,), [step])
         for n, m, step in itertools.product(SMALL, range(4), range(-1, 4))
     ],
+    "either_way": [
+        ({"N": 1, "M": 5}, (1,), (5,), list(each))
+        for each in itertools.product(range(-1, 7), range(-2, 7), (-3, -1, 1, 2))
+    ],
     "lower_triangle": [
         ({"N": n, "M": m, "K": k}, (n, m), (k,), [])
         for n, m, k in itertools.product(range(5), range(8), range(8))
@@ -71,6 +75,21 @@ def test_a_column_needs_a_level(model, target):
     solve = model.shims("constructs").solve_levels_last
     with pytest.raises(ValueError, match=r"solve_levels_last.*K >= 1"):
         target.call(solve, np.ones((3, 3, 0)), np.ones((3, 3, 0)))
+
+
+@pytest.mark.parametrize("k", [-1, 1, 2, 2**30])
+def test_a_sum_under_a_condition_touches_nothing_where_that_fails(model, target, k):
+    memory = np.array([-0.0, 1.0, 1.0, -0.0])
+    target.call(model.shims("corners").sum_if_inside, np.ones(5), memory[1:3], k)
+    assert memory.tobytes() == np.array([-0.0, 1.0, 6.0 if k == 1 else 1.0, -0.0]).tobytes()
+
+
+def test_a_remainder_may_not_be_negative(model, target):
+    wrapped, out = model.shims("corners").wrapped, np.zeros(4)
+    target.call(wrapped, np.arange(3.0), out, 3)
+    assert list(out) == [0, 1, 2, 0]
+    with pytest.raises(ValueError, match=r"wrapped.*'u'"):
+        target.call(wrapped, np.arange(3.0), out, -3)
 
 
 def test_no_index_fits_an_empty_array(model, target):

@@ -19,14 +19,14 @@ from dace.frontend.python.common import DaceSyntaxError
 from dace.frontend.python.parser import DaceProgram
 
 from gt_aot.errors import StencilError
-from gt_aot.frontends import (
-    dace_arithmetic,
-    dace_broadcasting,
-    dace_maps,
-    dace_numpy,
-    dace_parameters,
-    dace_reductions,
-    dace_signature,
+from gt_aot.frontends.dace import (
+    arithmetic,
+    broadcasting,
+    functions,
+    maps,
+    parameters,
+    reductions,
+    signature,
 )
 from gt_aot.frontends.program import Program
 from gt_aot.frontends.source import home_of, lines_of
@@ -54,7 +54,7 @@ def is_helper(stencil: Stencil) -> bool:
     if not isinstance(stencil.definition, DaceProgram):
         return False
     try:
-        dace_parameters.of_program(stencil.definition)
+        parameters.of_program(stencil.definition)
     except StencilError:
         return True
     return False
@@ -79,31 +79,32 @@ def parts(value: object) -> tuple[object, ...] | None:
 def parse(stencil: Stencil, options: Options) -> Program:
     if isinstance(stencil.definition, dace.SDFG):
         sdfg = copy.deepcopy(stencil.definition)
-        parameters, constants = dace_parameters.of_sdfg(sdfg), {}
+        declared, constants = parameters.of_sdfg(sdfg), {}
     else:
-        parameters = dace_parameters.of_program(stencil.definition)
-        sdfg = _to_sdfg(stencil, parameters)
+        declared = parameters.of_program(stencil.definition)
+        sdfg = _to_sdfg(stencil, declared)
+        _settle_unsolved_symbols(sdfg)
         closure = stencil.definition.resolver.closure_arrays
         constants = {name: np.array(entry[2]()) for name, entry in closure.items()}
     _refuse_callbacks(sdfg)
-    program = dace_signature.describe(stencil, sdfg, parameters, constants)
+    program = signature.describe(stencil, sdfg, declared, constants)
     if isinstance(stencil.definition, dace.SDFG):
         return program
     return dataclasses.replace(program, lines=lines_of(stencil.definition.f), is_python=True)
 
 
-def _to_sdfg(stencil: Stencil, parameters: list[dace_parameters.Declared]) -> dace.SDFG:
+def _to_sdfg(stencil: Stencil, declared: list[parameters.Declared]) -> dace.SDFG:
     # Every parameter is given, or DaCe would compile its default in as a constant.
-    positional = [each.descriptor for each in parameters if each.positional_only]
-    keywords = {each.name: each.descriptor for each in parameters if not each.positional_only}
+    positional = [each.descriptor for each in declared if each.positional_only]
+    keywords = {each.name: each.descriptor for each in declared if not each.positional_only}
     try:
         with (
             dace.config.set_temporary("progress", value=False),
-            dace_arithmetic.as_in_python(),
-            dace_broadcasting.as_in_numpy(),
-            dace_maps.with_right_indices(),
-            dace_numpy.as_in_numpy(),
-            dace_reductions.as_in_numpy(),
+            arithmetic.as_in_python(),
+            broadcasting.as_in_numpy(),
+            maps.with_right_indices(),
+            functions.as_in_numpy(),
+            reductions.as_in_numpy(),
             contextlib.redirect_stdout(None),  # DaCe prints each error before it raises it
         ):
             return stencil.definition.to_sdfg(*positional, simplify=False, **keywords)
@@ -126,6 +127,17 @@ def _place_being_parsed(error: Exception) -> tuple[str | None, int | None]:
         if isinstance(file, str) and isinstance(line, int):
             place = (file, line)
     return place
+
+
+def _settle_unsolved_symbols(sdfg: dace.SDFG) -> None:
+    """Given `a[:, j, k]`, DaCe leaves `__SOLVE_M` where the helper's `M` goes."""
+    for nested in sdfg.all_sdfgs_recursive():
+        mapping = getattr(nested.parent_nsdfg_node, "symbol_mapping", {})
+        for name, value in list(mapping.items()):
+            for symbol in getattr(value, "free_symbols", ()):
+                meant = str(symbol).removeprefix("__SOLVE_")
+                if meant != str(symbol) and meant in mapping:
+                    mapping[name] = mapping[name].subs(symbol, mapping[meant])
 
 
 def _refuse_callbacks(sdfg: dace.SDFG) -> None:

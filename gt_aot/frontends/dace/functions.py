@@ -27,7 +27,9 @@ def as_in_numpy() -> Iterator[None]:
 def _empty_of_doubles_by_default(
     visitor: Any, sdfg: dace.SDFG, state: Any, shape: Any, dtype: Any = dace.float64
 ) -> Any:
-    return _empty(visitor, sdfg, state, shape if isinstance(shape, list | tuple) else [shape], dtype)
+    return _empty(
+        visitor, sdfg, state, shape if isinstance(shape, list | tuple) else [shape], dtype
+    )
 
 
 def _call_with_real_result(

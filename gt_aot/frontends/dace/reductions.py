@@ -42,6 +42,7 @@ def as_in_numpy() -> Iterator[None]:
 def _widening(function: Callable[..., Any], is_real: bool = False) -> Callable[..., Any]:
     """DaCe would count in `bool` or in 8 bits, and give the mean of integers their type."""
 
+    @functools.wraps(function)
     def widened(visitor: Any, sdfg: dace.SDFG, state: Any, a: str, axis: Any = None) -> Any:
         if (dtype := _wider(sdfg, a, is_real)) is None:
             return function(visitor, sdfg, state, a, axis=axis)

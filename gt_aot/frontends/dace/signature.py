@@ -11,7 +11,7 @@ import sympy
 from numpy.typing import NDArray
 
 from gt_aot.errors import StencilError
-from gt_aot.frontends.dace_parameters import Declared
+from gt_aot.frontends.dace.parameters import Declared
 from gt_aot.frontends.program import Program
 from gt_aot.signature import (
     DTYPES,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from gt_aot.lowering.ir import linear, values
+from gt_aot.lowering.ir import inequalities, linear, values
 from gt_aot.lowering.ir.nodes import (
     Assign,
     Body,
@@ -17,8 +17,13 @@ from gt_aot.lowering.ir.nodes import (
 )
 
 
-def counted(condition: Expr, update: Body, inside: Statement, line: int | None) -> Body | None:
-    """The loop with a count known at its start, if it steps a variable towards a fixed limit."""
+def counted(
+    condition: Expr, update: Body, inside: Statement, line: int | None, is_range: bool = False
+) -> Body | None:
+    """The loop with a count known at its start, if it steps a variable towards a fixed limit.
+
+    DaCe guesses which way a `range` of unknown step runs. With `is_range`, the step decides.
+    """
     match update, condition:
         case (Assign(variable, advanced, None),), Op(name="<" | "<=" | ">" | ">=" as name):
             left, right = condition.arguments
@@ -46,7 +51,13 @@ def counted(condition: Expr, update: Body, inside: Statement, line: int | None) 
         position = linear.add(first, linear.mul(steps, step))
         return Assign(variable, values.cast(variable.dtype, position))
 
-    count = linear.add(linear.floor_div(room, linear.mul(step, direction)), 1)
+    pace = linear.mul(step, direction)
+    if linear.constant(pace):
+        count = linear.add(linear.floor_div(room, pace), 1)
+    elif is_range or inequalities.proves(inequalities.ALWAYS, pace):
+        count = linear.ceil_div(linear.add(room, 1), pace)
+    else:
+        return None
     return (
         Declare(first.buffer),
         Declare(total.buffer),

@@ -150,7 +150,11 @@ def _pieces(term: Op) -> list[tuple[Expr, Cases]]:
         return [(left, (System((excess,)),)), (right, (System((sub(-1, excess),)),))]
     unknown = Var("int64", "unknown")
     if linear.constant(right) is None:
-        return [(unknown, (System((unknown, sub(sub(right, 1), unknown)), exact=False),))]
+        above, below = (
+            (unknown, sub(sub(right, 1), unknown)),
+            (mul(unknown, -1), sub(unknown, right)),
+        )
+        return [(unknown, (System(above, exact=False), System(below, exact=False)))]
     remainder = sub(left, mul(unknown, right))
     facts = (remainder, sub(sub(right, 1), remainder))
     if term.name == "mod" and (linear.constant(right) or 0) < 0:

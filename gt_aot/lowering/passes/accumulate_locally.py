@@ -5,7 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from gt_aot.lowering.ir import dependence, linear, values
-from gt_aot.lowering.ir.nodes import Assign, Body, Buffer, If, Loop, Statement, define
+from gt_aot.lowering.ir.nodes import (
+    Assign,
+    Body,
+    Buffer,
+    Const,
+    Expr,
+    If,
+    Load,
+    Loop,
+    Statement,
+    define,
+)
 from gt_aot.lowering.ir.reductions import reduced_buffers, settle_combines
 from gt_aot.lowering.ir.rewriting import relocate, with_bodies
 
@@ -23,13 +34,35 @@ def _accumulate(body: Body, local: frozenset[Buffer]) -> Iterator[Statement]:
             access, *others = statement.accesses[buffer]
             if others or not all(dependence.is_steady(x, statement) for x in access.place.index):
                 continue
+            is_certain = _is_certain(access.place, statement)
+            if not is_certain and any(x.index for at in access.place.index for x in at.loads):
+                continue
             total = values.load(Buffer("total", buffer.dtype))
             own.add(total.buffer)
             start += define(total, values.identity(access.kind, total.dtype))
-            end.append(Assign(access.place, total, access.kind))
+            store = Assign(access.place, total, access.kind)
+            end.append(store if is_certain else If(_is_inside(access.place), (store,)))
             (statement,) = relocate((statement,), buffer, lambda _, total=total: total)  # type: ignore[misc]
         inside = with_bodies(statement, lambda b, own=own: _accumulate(b, frozenset(own)))  # type: ignore[misc]
         yield from (*start, inside, *_unless_empty(statement, end))
+
+
+def _is_certain(place: Load, statement: Statement) -> bool:
+    """Whether the loops reach the place whenever `_unless_empty` holds."""
+    assert isinstance(statement, Loop)
+    loops = dependence.nest(statement)
+    return (
+        not statement.exits
+        and all(dependence.is_steady(each.count, statement) for each in loops)
+        and any(isinstance(each, Assign) and each.target == place for each in loops[-1].body)
+    )
+
+
+def _is_inside(place: Load) -> Expr:
+    shape = (linear.product(place.buffer.shape),) if place.flat else place.buffer.shape
+    tests = [values.apply(">=", each, linear.ZERO) for each in place.index]
+    tests += [values.apply("<", *pair) for pair in zip(place.index, shape, strict=True)]
+    return values.apply("and", Const("bool", True), *tests)
 
 
 def _unless_empty(statement: Statement, end: list[Statement]) -> list[Statement]:

@@ -89,7 +89,9 @@ def _operation(value: Op, leaves: Leaves) -> tuple[str, int]:
     ):
         return f"gt_aot::blend({', '.join(text(each, leaves) for each in arguments)})", _TIGHT
     if name == "select":
-        return "{} ? {} : {}".format(*(_operand(x, leaves, _ADDED) for x in arguments)), _LOOSE
+        choice = "{} ? {} : {}".format(*(_operand(x, leaves, _ADDED) for x in arguments))
+        is_narrow = value.dtype == "int64" and all(isinstance(x, Const) for x in arguments[1:])
+        return (f"int64_t({choice})", _TIGHT) if is_narrow else (choice, _LOOSE)
     if name in ("not", "negate", "~"):
         return symbol + _operand(arguments[0], leaves, _TIGHT), _ADDED
     if name == "times":

@@ -20,7 +20,7 @@ from gt_aot.signature import Array, Formula, Signature
 
 def read(program: Program, file: str, blas: bool) -> Function:
     sdfg, signature = program.sdfg, program.signature
-    context = Context(file, program.lines, program.true_division)
+    context = Context(file, program.lines, program.is_python)
     expand_library_nodes(sdfg, blas, context)
     inputs = _Inputs(signature)
     symbols = {name: inputs.evaluate(formula) for name, formula in program.values.items()}
@@ -49,7 +49,7 @@ def read(program: Program, file: str, blas: bool) -> Function:
 class _Inputs:
     """The variables that the formulas of a signature speak of."""
 
-    true_division = False
+    is_python = False
 
     def __init__(self, signature: Signature) -> None:
         sizes = (Var("int64", x.name, is_input=True, is_size=not x.signed) for x in signature.sizes)

@@ -160,7 +160,8 @@ class _Reader:
             return (*start, Block(done, (Repeat((inside, *end)),)))
         places = (place_of(node) for node, _ in region.all_nodes_recursive())
         line = next(filter(None, (self._scope.context.line_within(*p) for p in places)), None)
-        loop = counted(condition, update, inside, line)
+        is_range = bool(region.loop_variable) and self._scope.is_python
+        loop = counted(condition, update, inside, line, is_range)
         return (*start, Block(done, loop or (Repeat((leave, inside, *update)),)))
 
 

@@ -105,7 +105,7 @@ _CONSTANTS = {
 
 class Names(Protocol):
     @property
-    def true_division(self) -> bool: ...
+    def is_python(self) -> bool: ...
 
     def name(self, name: str) -> Expr | None: ...
 
@@ -131,7 +131,7 @@ def expression(node: ast.AST, names: Names) -> Expr:
             return read(operand)
         case ast.UnaryOp(operator, operand):
             return apply(OPERATORS[type(operator)], read(operand))
-        case ast.BinOp(left, ast.Div(), right) if names.true_division:
+        case ast.BinOp(left, ast.Div(), right) if names.is_python:
             dividend, divisor = read(left), read(right)
             is_exact = values.common_dtype(dividend, divisor).startswith(("bool", "int", "uint"))
             return apply("/", cast("float64", dividend) if is_exact else dividend, divisor)

@@ -27,7 +27,7 @@ class Context:
 
     file: str
     lines: range
-    true_division: bool
+    is_python: bool
     preamble: dict[str, None] = field(default_factory=dict)
     libraries: dict[Literal["blas", "lapack"], None] = field(default_factory=dict)
 
@@ -42,7 +42,7 @@ class Scope:
     def __init__(self, sdfg: dace.SDFG, symbols: Mapping[str, Expr], context: Context) -> None:
         self.sdfg = sdfg
         self.context = context
-        self.true_division = context.true_division
+        self.is_python = context.is_python
         self.symbols = dict(symbols)
         self.windows: dict[str, Window] = {}
         self.temporaries: dict[str, Buffer] = {}

@@ -68,7 +68,7 @@ def _resolve(resolution: str, old: Expr, new: Expr) -> Expr:
 
 
 class _Operands(dict[str, Expr]):
-    true_division = False
+    is_python = False
 
     def name(self, name: str) -> Expr | None:
         return self.get(name)

@@ -86,7 +86,7 @@ class _Reader:
         self._lazy = lazy
         self._loops: list[tuple[Label, Label]] = []
         self.widened = False
-        self.true_division = scope.true_division
+        self.is_python = scope.is_python
 
     def read(self, code: list[ast.stmt]) -> Body:
         nodes = [node for statement in code for node in ast.walk(statement)]

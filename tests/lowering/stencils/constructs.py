@@ -333,3 +333,59 @@ def columns_up_and_down(a: float64[N, K, M], mask: int32[N, K, M], out: float64[
 def gathered_levels(u: float64[K, M], picks: int32[2, M], out: float64[K, M]):
     for k, j in dace.map[0:K, 0:M]:
         out[k, j] = u[k, picks[0, j] % M] - u[k, picks[1, j] % M]
+
+
+@dace.program
+def broadcast_updates(a: float64[N, M, K], b: float64[N], c: float64[K], square: float64[N, N]):
+    a -= c
+    a[:, :, 1:] *= b[:, None, None]
+    a[:, 0, :] += b[:, None]
+    a -= a[0]
+    square += b[:, None]
+
+
+@dace.program
+def slices_of_one(a: float64[N, M, K], b: float64[N], square: float64[N, N]):
+    a[:, 0:1, :] += b[:, None, None]
+    a[..., 1:] += a[..., -1:]
+    square[:] = square[:, 0:1] - square[:, 1:2] * square[-1:]
+    column = square[:, 1:2]
+    column[:] = 3.0
+    for j in dace.map[0:M]:
+        a[:, j, :] *= b[:, None]
+    return square[:, :1] + 1.0
+
+
+@dace.program
+def counts_and_means(u: float64[N, M], n: int32[N, M], rows: float64[N], columns: float64[M]):
+    rows[:] = (
+        np.sum(u > 0.15, axis=1) + np.mean(n, axis=1) + u.mean(1) + np.add.reduce(u > 0, axis=1)
+    )
+    columns[:] = u.sum(0) + u.max(axis=0) + sum(u > 0) + (u > 0).mean()
+    return np.sum(u > 0.5)
+
+
+@dace.program
+def loops_in_maps(a: float64[N, M, K], b: float64[N]):
+    for i, j in dace.map[1:N, 0:M]:
+        partial = np.empty(K)
+        partial[0] = b[i]
+        for k in range(1, K):
+            partial[k] = 0.5 * partial[k - 1] + a[i, j, k]
+        for k in range(K - 2, -1, -1):
+            a[i, j, k] = a[i, j, k + 1] + partial[k]
+    for i in dace.map[0:N:2]:
+        for j in dace.map[1:M:2]:
+            a[i, j, 0] = b[i]
+
+
+@dace.program
+def _bump(column):
+    column[1:] += 1.0
+
+
+@dace.program
+def helper_on_strided_columns(a: float64[N, M, K]):
+    _bump(a[:, 0, 1])
+    for j, k in dace.map[0:M, 0:K]:
+        _bump(a[:, j, k])

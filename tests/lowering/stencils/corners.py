@@ -39,6 +39,25 @@ def counting_down(u: float64[N], out: float64[M]):
 
 
 @dace.program
+def either_way(u: float64[N], out: float64[M], start: int32, stop: int32, step: int32):
+    for i in range(start, stop, step):
+        out[i] = u[0]
+
+
+@dace.program
+def sum_if_inside(u: float64[N], out: float64[M], k: int32):
+    for i in dace.map[0:N]:
+        if k >= 0 and k < M:
+            out[k] += u[i]
+
+
+@dace.program
+def wrapped(u: float64[N], out: float64[M], period: int32):
+    for i in dace.map[0:M]:
+        out[i] = u[i % period]
+
+
+@dace.program
 def lower_triangle(u: float64[N, M], out: float64[K]):
     for i in range(K):
         for j in range(i):
