@@ -54,7 +54,11 @@ class BuildStencils(Command):  # type: ignore[misc]
         in_wheel = InPackage(Path(self.build_lib, *project.settings.package.split(".")))
         destination = in_wheel
         if self.editable_mode:
-            command = f"pip install -e {shlex.quote(str(project.root))}"
+            # Not a bare `pip install -e`, which would look for gt-aot in a registry.
+            command = (
+                f"gt-aot build {shlex.quote(str(project.root))}  # or, with no gt-aot here, install"
+                f" {self.distribution.get_name()} again as you did; uv needs --reinstall-package"
+            )
             destination = InPackage(project.package_folder(), rebuild_command=command)
         else:
             project.package_folder()

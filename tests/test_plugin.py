@@ -121,7 +121,7 @@ def test_an_editable_install_refuses_stale_code(model, tmp_path, mode):
     run(*install, "-C", f"editable_mode={mode}", "-e", model.root)
     assert run(python, "-I", "-c", CHECK).stdout == "12.0\n"
     model.edit("ops.py", "3 * u", "4 * u")
-    assert f"pip install -e '{model.root}'" in run(python, "-I", "-c", CHECK, check=False).stderr
+    assert f"gt-aot build '{model.root}'" in run(python, "-I", "-c", CHECK, check=False).stderr
     run(*install, "-C", f"editable_mode={mode}", "-e", model.root)
     assert run(python, "-I", "-c", CHECK).stdout == "16.0\n"
 
