@@ -2,11 +2,12 @@
 
 icon4py_census.py FOLDER [PART...]
 
-It can be stopped and started again: FOLDER keeps the results, and the cache keeps the build.
+It can be stopped and started again: FOLDER keeps GT4Py's results, and the cache keeps the build.
 A PART limits it to the modules whose names hold that text, as in `diffusion`.
 """
 
 import copy
+import hashlib
 import importlib
 import json
 import re
@@ -19,7 +20,7 @@ from pathlib import Path
 import gt4py.next as gtx
 import icon4py.model.common
 import numpy as np
-from gt4py.next.program_processors.runners import dace
+from gt4py.next.program_processors.runners import dace, gtfn
 from gt4py.next.type_system import type_specifications as types
 from icon4py.model.common.grid import simple
 
@@ -62,9 +63,9 @@ def build(folder: Path, stencils: list[str]) -> dict[str, str]:
         failed.update(causes)
 
 
-def argument(name: str, declared, is_written: bool, switch: bool, generator):
+def argument(name: str, declared, levels: tuple[int, int], switch: bool, generator):
     if hasattr(declared, "types"):
-        members = [argument(name, x, is_written, switch, generator) for x in declared.types]
+        members = [argument(name, x, levels, switch, generator) for x in declared.types]
         if not isinstance(declared, types.NamedCollectionType):
             return tuple(members)
         module, _, kind = declared.original_python_type.partition(":")
@@ -73,7 +74,6 @@ def argument(name: str, declared, is_written: bool, switch: bool, generator):
     if isinstance(declared, types.ScalarType):
         whole = 1 if "start" in name else LEVELS - 1 if re.search("end|nlev", name) else 3
         return {"b": switch, "i": dtype.type(whole), "f": dtype.type(0.7)}[dtype.kind]
-    levels = (0, LEVELS + 1) if is_written else (-2, LEVELS + 4)
     is_vertical = {each: each.kind == gtx.DimensionKind.VERTICAL for each in declared.dims}
     domain = gtx.domain({x: levels if is_vertical[x] else GRID.size.get(x, 3) for x in is_vertical})
     values = generator.uniform(0.5, 1.5, domain.shape)
@@ -90,41 +90,53 @@ def arrays(value):
             yield from arrays(each)
 
 
-def reference(program, given: tuple) -> tuple:
-    """From GT4Py's run on NumPy or, where that lacks a feature, its `dace` JIT, not optimised."""
-    for backend in (None, dace.make_dace_backend(gpu=False, auto_optimize=False)):
+def reference(program, given: tuple, file: Path) -> list[np.ndarray]:
+    """From GT4Py's run on NumPy or, where that lacks a feature, one of its JITs."""
+    backends = [None, dace.make_dace_backend(gpu=False, auto_optimize=False), gtfn.run_gtfn]
+    # With run-time bounds, GT4Py takes many minutes to lower some programs.
+    names = program.__gt_type__().definition.pos_or_kw_args
+    bounds = [name for name, x in zip(names, given, strict=True) if isinstance(x, np.integer)]
+    while not file.exists():
         own = copy.deepcopy(given)
         try:
-            program.with_backend(backend)(*own, offset_provider=GRID.connectivities)
-            return own
+            run = program.with_backend(backends.pop(0)).with_static_params(*bounds)
+            run(*own, offset_provider=GRID.connectivities)
         except Exception as error:
-            cause = error
-    raise LookupError(f"{type(cause).__name__}: {cause}")
+            if not backends:
+                raise LookupError(f"{type(error).__name__}: {error}") from error
+        else:
+            np.savez(partial := file.with_name("partial.npz"), *arrays(own))
+            partial.replace(file)
+    return list(np.load(file).values())
 
 
-def compare(signature, backend) -> str:
+def compare(signature, backend, folder: Path, halo: int = 2) -> str:
     program = getattr(importlib.import_module(signature.module), signature.name)
     declared = program.__gt_type__().definition.pos_or_kw_args
     written = [each.name for each in signature.arrays if each.written]
     has_switches = any(each.dtype == "bool" for each in signature.scalars)
+    outputs, inputs = (0, LEVELS + 1), (-halo, LEVELS + 2 + halo)
     for switch in (True, False)[: 1 + has_switches]:
         generator = np.random.default_rng(0)
         given = tuple(
-            argument(name, kind, is_written, switch, generator)
+            argument(name, kind, outputs if is_written else inputs, switch, generator)
             for name, kind in declared.items()
             for is_written in [
                 any(x == name or (x.startswith(f"{name}_") and x not in declared) for x in written)
             ]
         )
-        try:
-            expected = reference(program, given)
-        except LookupError as error:
-            return f"no reference: {str(error).splitlines()[0][:120]}"
+        before = copy.deepcopy(given)
         try:
             program.with_backend(backend)(*given, offset_provider=GRID.connectivities)
         except (TypeError, ValueError) as error:
-            return f"refused: {error}"
-        for ours, theirs in zip(arrays(given), arrays(expected), strict=True):
+            return compare(signature, backend, folder, 8) if halo < 8 else f"refused: {error}"
+        scalars = repr((signature.qualified_name, switch, [x for x in given if np.isscalar(x)]))
+        key = hashlib.sha256(b"".join([scalars.encode(), *(x.tobytes() for x in arrays(before))]))
+        try:
+            expected = reference(program, before, folder / f"{key.hexdigest()[:20]}.npz")
+        except LookupError as error:
+            return f"no reference: {str(error).splitlines()[0][:120]}"
+        for ours, theirs in zip(arrays(given), expected, strict=True):
             if not np.allclose(ours, theirs, rtol=1e-10, atol=1e-12, equal_nan=True):
                 return "wrong: an output differs"
     return "matches"
@@ -132,6 +144,7 @@ def compare(signature, backend) -> str:
 
 def main() -> None:
     warnings.simplefilter("ignore")
+    sys.setrecursionlimit(20_000)  # for GT4Py's lowering of muphys
     folder = Path(sys.argv[1]).resolve()
     results = {
         name: f"not built: {cause}" for name, cause in build(folder, modules(sys.argv[2:])).items()
@@ -139,15 +152,11 @@ def main() -> None:
     sys.path.insert(0, str(folder))
     backend = importlib.import_module("census.aot").gt4py_backend()
     model = manifest.loads((folder / "census/aot/_gt_aot/manifest.json").read_text())
-    with (folder / "results.jsonl").open("a+") as log:
-        log.seek(0)
-        known = dict(map(json.loads, log))
-        for signature in (each.signature for each in model.stencils):
-            name = signature.qualified_name
-            if name not in known:
-                known[name] = compare(signature, backend)
-                print(json.dumps([name, known[name]]), file=log, flush=True)
-            results[name] = known[name]
+    (folder / "references").mkdir(exist_ok=True)
+    for signature in (each.signature for each in model.stencils):
+        name = signature.qualified_name
+        results[name] = compare(signature, backend, folder / "references")
+        print(f"{name}: {results[name]}", file=sys.stderr)
     for name, result in sorted(results.items()):
         if result != "matches":
             print(f"{name}: {result}")

@@ -15,22 +15,27 @@ from icon4py.model.common.utils import device_utils
 def backend_named(name: str, device: str):
     if name == "embedded":
         return None
-    if name == "dace":
-        return model_backends.BACKENDS["dace_cpu" if device == "cpu" else "dace_gpu"].copy()
+    if name != "prebuilt":
+        return model_backends.BACKENDS[f"{name}_{'cpu' if device == 'cpu' else 'gpu'}"].copy()
     from icon_prebuilt.aot import gt4py_backend
 
     return gt4py_backend(device)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("component", choices=["diffusion", "graupel"])
-    parser.add_argument("--backend", choices=["prebuilt", "dace", "embedded"], default="prebuilt")
+def add_shared_options(parser: argparse.ArgumentParser) -> None:
+    backends = ["prebuilt", "dace", "gtfn", "embedded"]
+    parser.add_argument("--backend", choices=backends, default="prebuilt")
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
-    parser.add_argument("--side", type=int, help="2 × SIDE² cells, in place of `simple_grid`")
     parser.add_argument("--levels", type=int, default=20)
     parser.add_argument("--steps", type=int, default=3)
     parser.add_argument("--save", metavar="FILE.npz", help="write every output")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("component", choices=["diffusion", "graupel"])
+    parser.add_argument("--side", type=int, help="2 × SIDE² cells, in place of `simple_grid`")
+    add_shared_options(parser)
     chosen = parser.parse_args()
 
     backend = backend_named(chosen.backend, chosen.device)

@@ -1,0 +1,86 @@
+"""Writes an icosahedral mesh of the Earth as a grid file of ICON."""
+
+import netCDF4
+import numpy as np
+from scipy.spatial import ConvexHull
+
+RADIUS = 6.371229e6
+
+
+def write(path, splits: int) -> None:
+    """It has 20 × 4^splits cells. An edge's normal points from its first cell to its second."""
+    golden = (1 + 5**0.5) / 2
+    corners = [(0, short, long) for short in (1, -1) for long in (golden, -golden)]
+    vertices = _unit(np.array([np.roll(each, turn) for each in corners for turn in range(3)]))
+    for _ in range(splits):
+        vertices = np.vstack([vertices, _unit(vertices[_triangles(vertices)[1]].sum(1))])
+    vertices = vertices @ np.array([[0.8, 0, 0.6], [0, 1, 0], [-0.6, 0, 0.8]])  # off the poles
+    c2v, e2v, c2e = _triangles(vertices)
+    e2c, v2e, v2c = _inverse(c2e, 2), _inverse(e2v, 6), _inverse(c2v, 6)
+
+    a, b, c = vertices[c2v].transpose(1, 0, 2)
+    cells, edges = _unit(np.cross(b - a, c - a)), _unit(vertices[e2v].sum(1))
+    along, across = (np.diff(ends, axis=1)[:, 0] for ends in (vertices[e2v], cells[e2c]))
+    lengths, duals = _arc(*vertices[e2v].swapaxes(0, 1)), _arc(*cells[e2c].swapaxes(0, 1))
+    turns = np.sign((np.cross(edges, along) * across).sum(1))
+    is_first = e2v[v2e, 0] == np.arange(len(vertices))[:, None]
+    own = np.arange(len(cells))[:, None]
+    tables = {
+        "edge_of_cell": c2e,
+        "vertex_of_cell": c2v,
+        "neighbor_cell_index": e2c[c2e].sum(2) - own,
+        "adjacent_cell_of_edge": e2c,
+        "edge_vertices": e2v,
+        "edges_of_vertex": v2e,
+        "cells_of_vertex": v2c,
+        "vertices_of_vertex": np.where(v2e < 0, -1, e2v[v2e, is_first.astype(int)]),
+    }
+    solid_angles = 2 * np.arctan2(np.linalg.det(vertices[c2v]), 1 + (a * b + b * c + c * a).sum(1))
+    variables = {
+        **{name: table + 1 for name, table in tables.items()},
+        "cell_area": solid_angles * RADIUS**2,
+        "dual_area": ((lengths * duals / 4)[v2e] * (v2e >= 0)).sum(1),
+        "edge_length": lengths,
+        "dual_edge_length": duals,
+        "edge_cell_distance": _arc(edges[:, None], cells[e2c]),
+        "edge_vert_distance": _arc(edges[:, None], vertices[e2v]),
+        "edge_system_orientation": turns,
+        "orientation_of_normal": np.where(e2c[c2e, 0] == own, 1, -1),
+        "edge_orientation": np.where(is_first, 1, -1) * turns[v2e] * (v2e >= 0),
+    }
+    with netCDF4.Dataset(path, "w") as file:
+        file.setncatts({"uuidOfHGrid": "globe", "grid_root": 1, "grid_level": splits})
+        for name, points in {"cell": cells, "edge": edges, "vertex": vertices}.items():
+            file.createDimension(name, len(points))
+            variables[f"{name[0]}lon"] = np.arctan2(points[:, 1], points[:, 0])
+            variables[f"{name[0]}lat"] = np.arcsin(points[:, 2])
+            variables[f"refin_{name[0]}_ctrl"] = np.zeros(len(points), int)
+        for name, values in variables.items():
+            axes = [file.createDimension(f"{name}_{n}", n) for n in values.T.shape]
+            file.createVariable(name, values.dtype, axes)[:] = values.T
+
+
+def _triangles(vertices: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each cell's vertices, anticlockwise; each edge's vertices; each cell's edges."""
+    c2v = ConvexHull(vertices).simplices
+    c2v = np.where(np.linalg.det(vertices[c2v])[:, None] > 0, c2v, c2v[:, ::-1])
+    sides = np.sort(np.stack([c2v, np.roll(c2v, -1, 1)], 2), 2)
+    e2v, c2e = np.unique(sides.reshape(-1, 2), axis=0, return_inverse=True)
+    return c2v, e2v, c2e.reshape(-1, 3)
+
+
+def _inverse(table: np.ndarray, width: int) -> np.ndarray:
+    """For each entry, the rows that hold it, filled up with -1."""
+    order = np.argsort(table, axis=None, kind="stable")
+    entries = table.ravel()[order]
+    rows = np.full((entries[-1] + 1, width), -1)
+    rows[entries, np.arange(order.size) - np.searchsorted(entries, entries)] = order // len(table.T)
+    return rows
+
+
+def _arc(start: np.ndarray, end: np.ndarray) -> np.ndarray:
+    return RADIUS * np.arccos((start * end).sum(-1))
+
+
+def _unit(points: np.ndarray) -> np.ndarray:
+    return points / np.linalg.norm(points, axis=-1, keepdims=True)
