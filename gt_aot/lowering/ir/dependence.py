@@ -51,9 +51,22 @@ def is_steady(value: Expr, statement: Statement) -> bool:
 
 def gathers(loop: Loop) -> bool:
     """Whether an index comes from data that changes from one step to the next."""
-    places = (access.place for accesses in loop.accesses.values() for access in accesses)
-    entries = (entry for place in places for index in place.index for entry in index.loads)
-    return any(not is_steady(entry, loop) for entry in entries)
+    return _gathered_share(loop) > 0
+
+
+def mostly_gathers(loop: Loop) -> bool:
+    """Then vectors cost more to gather than they save on the other accesses and the arithmetic."""
+    return _gathered_share(loop) > 0.6
+
+
+def _gathered_share(loop: Loop) -> float:
+    places = {x.place for buffer, own in loop.accesses.items() for x in own if buffer.shape}
+    moving = [each for each in places if not all(is_steady(x, loop) for x in each.index)]
+    gathered = sum(
+        any(not is_steady(entry, loop) for index in each.index for entry in index.loads)
+        for each in moving
+    )
+    return gathered / max(len(moving), 1)
 
 
 def has_native_code(statement: Statement) -> bool:

@@ -46,6 +46,8 @@ def _with_hints(levels: Loop, nest: Loop, paces: dict[Expr, Load]) -> Loop:
             return inner
         if len(inner.counters) > 1:
             return _with_hints(inner, nest, paces)
+        if not dependence.mostly_gathers(inner):  # a hint would keep it from being vectorised
+            return inner
         hints = []
         for row in _next_rows(inner, levels, nest):
             fastest = row.buffer.order[0]

@@ -109,10 +109,10 @@ class CpuPrinter(Printer):
             return []
         reduced = scalar_totals(loop)
         if not reduced:
-            # Vectors are slower to gather than single elements.
-            return [
-                "#pragma omp simd simdlen(1)" if dependence.gathers(loop) else "GT_AOT_INDEPENDENT"
-            ]
+            if not dependence.gathers(loop):
+                return ["GT_AOT_INDEPENDENT"]
+            # Longer vectors are slower to gather.
+            return [f"#pragma omp simd simdlen({1 if dependence.mostly_gathers(loop) else 4})"]
         if not all(b.dtype.startswith("float") and how in "+*" for b, how in reduced.items()):
             return []
         clauses = (f"reduction({how} : {self.place(values.load(b))})" for b, how in reduced.items())

@@ -330,9 +330,10 @@ def columns_up_and_down(a: float64[N, K, M], mask: int32[N, K, M], out: float64[
 
 
 @dace.program
-def gathered_levels(u: float64[K, M], picks: int32[2, M], out: float64[K, M]):
+def gathered_levels(u: float64[K, M], v: float64[K, M], picks: int32[M], out: float64[K, M]):
     for k, j in dace.map[0:K, 0:M]:
-        out[k, j] = u[k, picks[0, j] % M] - u[k, picks[1, j] % M]
+        near, far = picks[j] % M, (picks[j] + 1) % M
+        out[k, j] = u[k, near] * v[k, far] - u[k, far] * v[k, near]
 
 
 @dace.program
