@@ -1,7 +1,9 @@
 """icon4py, unchanged, on a build of ours."""
 
 import importlib
+import inspect
 import os
+import runpy
 import shutil
 import sys
 from pathlib import Path
@@ -9,9 +11,11 @@ from pathlib import Path
 import gt4py.next as gtx
 import numpy as np
 import pytest
+from gt4py.next.program_processors.runners.dace.transformations import gt_auto_optimize
 from icon4py.model.common.grid import simple
 
 from tests import targets
+from tests.docs.pages import blocks
 from tests.support import run, toml
 
 STENCILS = "icon4py.model.atmosphere.diffusion.stencils"
@@ -83,6 +87,34 @@ def test_fortran_calls_a_stencil_with_no_python(small, tmp_path):
     assert "libpython" not in run("ldd", tmp_path / "nabla2").stdout
 
 
+@pytest.mark.full
+def test_the_baroclinic_wave_starts_in_balance_with_no_compiler(tmp_path):
+    """Geometry, metrics and dynamics together keep a jet of 35 m/s, and make no vertical wind."""
+    root = overlay(tmp_path, targets=["cpu"])
+    (root / "baroclinic_wave.recorded.toml").replace(root / "gt-aot.recorded.toml")
+    run(sys.executable, "-O", "-m", "gt_aot", "build", root, env={"GT_AOT_EXCLUDE": "*graupel*"})
+    driver = (sys.executable, "-O", "baroclinic_wave.py", "--save", "wave")
+    run(*driver, cwd=root, env={"PATH": os.devnull})
+    state = np.load(root / "wave.npz")
+    assert 34.5 < abs(state["vn"]).max() < 35.5
+    assert 0 < abs(state["w"]).max() < 0.01
+
+
+@pytest.mark.full
+def test_the_models_own_options_reach_gt4pys_optimiser(tmp_path):
+    name = SMALL[0]
+    settings = {"stencils": [f"{STENCILS}.{name}"], "gt4py-options": "tuning:options"}
+    root = overlay(tmp_path, connectivities={"C2E2CO": {"neighbors": 4}}, **settings)
+    (root / "gt-aot.recorded.toml").unlink()
+    (root / "tuning.py").write_text(blocks("gt4py-backend.md", "python")[-1])
+    shown = run(sys.executable, "-m", "gt_aot", "show", name, root).stdout
+    assert "C2E2CO.origin[0] == 0" in shown  # which only GT4Py's SDFG asks for
+    for program in ("graupel_run", "vertically_implicit_solver_at_corrector_step"):
+        options = runpy.run_path(root / "tuning.py")["options"](program, "cpu")
+        assert options.keys() <= inspect.signature(gt_auto_optimize).parameters.keys()
+        assert options
+
+
 @pytest.fixture(scope="module")
 def whole(tmp_path_factory):
     root = overlay(tmp_path_factory.mktemp("whole"))
@@ -95,7 +127,7 @@ def whole(tmp_path_factory):
 @pytest.mark.parametrize("component", ["diffusion", "graupel"])
 def test_a_component_matches_the_jit_with_no_compiler(whole, target, component, mesh, tmp_path):
     driver = (sys.executable, "run.py", component, *mesh, "--save")
-    run(*driver, tmp_path / "jit", "--backend", "dace", cwd=whole)
+    run(sys.executable, "-O", *driver[1:], tmp_path / "jit", "--backend", "dace", cwd=whole)
     path = {"PATH": os.devnull} if target.name == "cpu" else {}
     run(*driver, tmp_path / "ours", "--device", target.name, cwd=whole, env=path)
     ours = np.load(tmp_path / "ours.npz")
