@@ -24,6 +24,7 @@ openmp = false
 blas = "OpenBLAS"
 gt4py-options = "a.tuning:options"
 jobs = 3
+time-limit = 60
 layout = ["Cell", "K"]
 overrides = [
   { match = "a.b:*", fp-mode = "fast", targets = "cpu" },
@@ -62,6 +63,7 @@ def test_every_key(load):
         blas="OpenBLAS",
         gt4py_options="a.tuning:options",
         jobs=3,
+        time_limit=60,
         layout=("Cell", "K"),
         overrides=(Override("a.b:*", ("cpu",), "fast"), Override("*:exact", fp_mode="strict")),
         connectivities=(("E2C", Connectivity(2)), ("V2E", Connectivity(6, skip_values=True))),

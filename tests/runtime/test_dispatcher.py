@@ -157,6 +157,6 @@ def test_a_call_imports_nothing_heavy(python):
         ops.scale(np.ones((1, 3)), np.ones((1, 3)))
         print(*sorted(name for name in sys.modules if name.startswith(("hand", "gt_aot", "cupy"))))
     """)
-    private = "hand.aot._gt_aot"
-    expected = f"hand hand.aot {private} {private}._dispatcher {private}.shims hand.aot.ops"
+    private = [f"hand.aot._gt_aot{each}" for each in ("", "._dispatcher", ".checksum", ".shims")]
+    expected = " ".join(["hand", "hand.aot", *private, "hand.aot.ops"])
     assert (done.stdout.strip(), done.stderr) == (expected, "")
