@@ -15,6 +15,8 @@ from icon4py.model.common.utils import device_utils
 def backend_named(name: str, device: str):
     if name == "embedded":
         return None
+    if name == "dace-plain":  # GT4Py's optimiser takes many minutes on graupel
+        return {**backend_named("dace", device), "auto_optimize": False}
     if name != "prebuilt":
         return model_backends.BACKENDS[f"{name}_{'cpu' if device == 'cpu' else 'gpu'}"].copy()
     from icon_prebuilt.aot import gt4py_backend
@@ -23,7 +25,7 @@ def backend_named(name: str, device: str):
 
 
 def add_shared_options(parser: argparse.ArgumentParser) -> None:
-    backends = ["prebuilt", "dace", "gtfn", "embedded"]
+    backends = ["prebuilt", "dace", "dace-plain", "gtfn", "embedded"]
     parser.add_argument("--backend", choices=backends, default="prebuilt")
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
     parser.add_argument("--levels", type=int, default=20)
