@@ -62,7 +62,8 @@ def test_the_same_source_gives_the_same_code():
 
 
 @pytest.mark.parametrize(
-    "name", ["staggered", "limited_diffusion", "scan_levels_first", "time_loop", "masks"]
+    "name",
+    ["staggered", "limited_diffusion", "scan_levels_first", "time_loop", "masks", "short_branches"],
 )
 def test_inner_loops_vectorise(name, tmp_path):
     source = "#include <gt_aot/kernel/cpu.hpp>\n" + kernel_of(name).source

@@ -1,5 +1,8 @@
 """Special values, fixed values, and sizes at the limits."""
 
+import ctypes
+import platform
+
 import numpy as np
 import pytest
 
@@ -60,3 +63,13 @@ def test_long_and_empty_domains(corners, target, shape):
     out = np.zeros(shape)
     target.call(corners.scale, u, out)
     np.testing.assert_array_equal(out, 2.0 * u)
+
+
+def test_a_branch_that_is_not_taken_raises_no_floating_point_exception(model):
+    libm, inexact = ctypes.CDLL("libm.so.6"), {"x86_64": 0x20, "aarch64": 0x10}[platform.machine()]
+    u, v, out = np.array([[0.0, -1.0, 1.0] * 8]), np.zeros((1, 24)), np.zeros((1, 24))
+    stencil = model.shims("constructs").short_branches
+    libm.feclearexcept(0x3F)
+    stencil(u, v, out)
+    assert libm.fetestexcept(0x3D) & ~inexact == 0
+    assert out[0, :3].tolist() == [-1, -1, 0]

@@ -16,6 +16,7 @@ from gt_aot.lowering.passes.block_columns import block_columns
 from gt_aot.lowering.passes.check_maps import check_maps
 from gt_aot.lowering.passes.count_while_loops import count_while_loops
 from gt_aot.lowering.passes.find_parallel_loops import find_parallel_loops
+from gt_aot.lowering.passes.flatten_branches import flatten_branches
 from gt_aot.lowering.passes.fold_scalars import fold_scalars
 from gt_aot.lowering.passes.fuse_loops import fuse_loops
 from gt_aot.lowering.passes.inline_producers import inline_producers
@@ -75,7 +76,9 @@ def optimise(body: Body, target: Target) -> tuple[Body, list[str]]:
 def fit_to_target(body: Body, target: Target) -> tuple[Body, list[str]]:
     """The last step. Within a point or a column all stays in order, so no alias is lost."""
     passes: list[Pass] = [partial(share_neighbours, target=target)]
-    passes += [prefetch_gathered, tile_for_cache, block_columns] * (target == "cpu")
+    passes += [prefetch_gathered, tile_for_cache, block_columns, flatten_branches] * (
+        target == "cpu"
+    )
     applied = []
     for each in passes:
         before, body = body, each(body)

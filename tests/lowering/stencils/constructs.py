@@ -390,3 +390,17 @@ def helper_on_strided_columns(a: float64[N, M, K]):
     _bump(a[:, 0, 1])
     for j, k in dace.map[0:M, 0:K]:
         _bump(a[:, j, k])
+
+
+@dace.program
+def short_branches(u: float64[N, M], v: float64[N, M], out: float64[N, M]):
+    for i, j in dace.map[0:N, 0:M]:
+        rate = u[i, j] * v[i, j]
+        if u[i, j] > 0.0:
+            rate = rate + np.sqrt(u[i, j]) / u[i, j]
+            if v[i, j] < -0.5:
+                rate = rate * np.sqrt(-0.5 - v[i, j])
+        if rate > 0.1:
+            out[i, j] = v[i, j] / rate
+        else:
+            out[i, j] = rate - 1.0
