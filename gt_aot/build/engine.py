@@ -67,7 +67,7 @@ def build(project: Project, destination: Destination) -> Built:
 
         with report.phase("compile"):
             front_library = jobs.start(front.library(package, front_sources, compiler))
-            libraries[_file(emit.front_library(package))] = front_library
+            libraries[emit.library_file(emit.front_library(package))] = front_library
             linked = {name: jobs.wait(library) for name, library in libraries.items()}
             files.update(emit.with_checksums(package, linked))
 
@@ -168,7 +168,7 @@ def _start_libraries(
     libraries: dict[str, Awaitable[bytes]] = {}
     for level in kernels.levels_of([batch[0] for batch in batches], settings):
         name = emit.kernel_library(settings.package, level)
-        libraries[_file(name)] = jobs.start(compiling.library(level, batches))
+        libraries[emit.library_file(name)] = jobs.start(compiling.library(level, batches))
     for unit in front.runtime_units():
         jobs.start(compiler.compile(unit))
     if isinstance(destination, InPackage):
@@ -186,7 +186,3 @@ async def _is_native(compiler: Compiler) -> bool:
 
 def _names(batches: Sequence[Batch]) -> list[list[str]]:
     return [[found.name for found in batch] for batch in batches]
-
-
-def _file(library: str) -> str:
-    return f"{emit.LIBRARY_DIR}/lib{library}.so"

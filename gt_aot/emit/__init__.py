@@ -40,6 +40,7 @@ from gt_aot.emit.layout import (
     PRIVATE_DIR,
     front_library,
     kernel_library,
+    library_file,
 )
 from gt_aot.emit.names import c_prefix
 from gt_aot.emit.python import python_files
@@ -61,6 +62,7 @@ __all__ = [
     "front_sources",
     "host_files",
     "kernel_library",
+    "library_file",
     "load_templates",
     "python_files",
     "with_checksums",

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from pathlib import PurePosixPath
 
-from gt_aot.emit.layout import LIBRARY_DIR, PRIVATE_DIR, front_library
+from gt_aot.emit.layout import LIBRARY_DIR, PRIVATE_DIR, front_library, library_file
 from gt_aot.runtime.python.checksum import checksum
 
 BLANK = "--------"
@@ -15,7 +15,7 @@ BLANK = "--------"
 def with_checksums(package: str, libraries: Mapping[str, bytes]) -> dict[str, bytes]:
     """The front library gets the kernels' checksums, and a file gets those of the rest."""
     files = dict(libraries)
-    front = f"{LIBRARY_DIR}/lib{front_library(package)}.so"
+    front = library_file(front_library(package))
     listed = []
     for path in sorted(files.keys() - {front}):
         if path.startswith(f"{LIBRARY_DIR}/"):

@@ -30,6 +30,10 @@ def kernel_library(package: str, level: str) -> str:
     return f"{c_prefix(package)}_kernels_{suffix}"
 
 
+def library_file(name: str) -> str:
+    return f"{LIBRARY_DIR}/lib{name}.so"
+
+
 @functools.cache
 def abi_version() -> int:
     header = (INCLUDE_DIR / "gt_aot" / "abi.h").read_text(encoding="utf-8")

@@ -115,7 +115,8 @@ def _to_sdfg(stencil: Stencil, declared: list[parameters.Declared]) -> dace.SDFG
             cause = _calls_back(ast.unparse(error.node) if error.node else "a function")
         raise StencilError(cause, file, getattr(error.node, "lineno", None)) from error
     except Exception as error:
-        cause = f"DaCe cannot parse it: {type(error).__name__}: {error}"
+        detail = str(error) or "it does not support a call or a construct on this line"
+        cause = f"DaCe cannot parse it: {type(error).__name__}: {detail}"
         raise StencilError(cause, *_place_being_parsed(error)) from error
 
 

@@ -1,4 +1,4 @@
-"""Before 2.0.0b2, DaCe's parser shifts the indices of a loop that stands inside a `dace.map`.
+"""Before 2.0.0b1, DaCe's parser shifts the indices of a loop that stands inside a `dace.map`.
 
 There such a map is parsed as plain loops, which our passes make parallel again where they can.
 """
@@ -11,16 +11,17 @@ from contextlib import contextmanager
 from typing import Any
 from unittest import mock
 
-import dace
 from dace.frontend.python.newast import ProgramVisitor
 
-_IS_MENDED = hasattr(dace.nodes.NestedSDFG, "integrate_into_parent")
+from gt_aot.frontends.dace.versions import NESTED_SEES_WHOLE_ARRAYS
+
 _visit_for = ProgramVisitor.visit_For
 
 
 @contextmanager
 def with_right_indices() -> Iterator[None]:
-    with mock.patch.object(ProgramVisitor, "visit_For", _visit_for if _IS_MENDED else _visit):
+    visit = _visit_for if NESTED_SEES_WHOLE_ARRAYS else _visit
+    with mock.patch.object(ProgramVisitor, "visit_For", visit):
         yield
 
 

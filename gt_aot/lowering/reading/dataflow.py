@@ -10,6 +10,7 @@ import dace
 from dace.sdfg import nodes, utils
 
 from gt_aot.errors import StencilError
+from gt_aot.frontends.dace.versions import NESTED_SEES_WHOLE_ARRAYS
 from gt_aot.lowering.ir import linear, values
 from gt_aot.lowering.ir.nodes import (
     Body,
@@ -29,9 +30,6 @@ from gt_aot.lowering.reading.tasklets import Output, read_tasklet
 from gt_aot.lowering.reading.windows import Window
 
 Edge = Any
-
-# From DaCe 2.0.0b1 on, a nested SDFG indexes the whole outer array, and not its memlet's part.
-_NESTED_SEES_WHOLE_ARRAYS = hasattr(nodes.NestedSDFG, "integrate_into_parent")
 
 
 def map_homes(sdfg: dace.SDFG) -> dict[nodes.MapEntry, list[str]]:
@@ -150,7 +148,7 @@ class StateReader:
         connected += [(edge.src_conn, edge, False) for edge in self._outputs(node)]
         for name, edge, reading in connected:
             if name not in inner.windows:
-                outer = self._end(edge, reading, whole=_NESTED_SEES_WHOLE_ARRAYS)
+                outer = self._end(edge, reading, whole=NESTED_SEES_WHOLE_ARRAYS)
                 inner.windows[name] = _seen_as(outer, node.sdfg.arrays[name], inner)
         return self._read_nested(inner)
 
