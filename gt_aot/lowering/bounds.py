@@ -90,7 +90,7 @@ class Bounds:
 
     def _check_place(self, place: Load, cases: Cases) -> None:
         buffer = place.buffer
-        extents = (linear.product(buffer.shape),) if place.flat else buffer.shape
+        extents = linear.extents(place)
         for dimension, (position, extent) in enumerate(zip(place.index, extents, strict=True)):
             is_argument = buffer.role == "argument"
             blame = (

@@ -117,20 +117,33 @@ class _Writer:
             )
         inner, moving = indent + " " * 12, self.random.sample("ijk", self.random.randint(0, 2))
 
+        def position(counter, size):
+            if counter not in moving:
+                return counter
+            near = [f"{counter} - 1", counter, f"{counter} + 1"]
+            wrapped = [f"({counter} + 3) % {size}", f"({counter} + {size} - 2) % {size}"]
+            clamped = [f"min({counter} + 2, {size} - 1)", f"max({counter} - 3, 0)"]
+            return self.random.choice(2 * near + wrapped + clamped)
+
         def read():
-            offsets = (
-                self.random.choice((" - 1", "", " + 1")) if x in moving else "" for x in "ijk"
-            )
-            index = ", ".join(map("".join, zip("ijk", offsets, strict=True)))
-            return f"{self.random.choice(self.fields)}[{index}]"
+            return f"{self.random.choice(self.fields)}[{', '.join(map(position, 'ijk', SIZES))}]"
+
+        def near_an_end():
+            counter, size = self.random.choice(list(zip("ijk", SIZES, strict=True)))
+            comparison = self.random.choice(("<", "<=", "==", "!=", ">=", ">"))
+            limit = self.random.choice(("1", "3", f"{size} - 2", f"{size} - 4"))
+            return f"{counter} {comparison} {limit}"
 
         def value():
             return self.value(read, lambda _, x, y: f"max({x}, {y})")
 
         name = f"x{len(self.lines)}"
         self.lines.append(f"{inner}{name} = 0.75 * {value()}")
-        if self.random.random() < 0.5:
-            self.lines += [f"{inner}if {read()} > {name}:", f"{inner}    {name} = {value()}"]
+        for _ in range(self.random.randint(0, 2)):
+            condition = f"{read()} > {name}" if self.random.random() < 0.6 else near_an_end()
+            self.lines += [f"{inner}if {condition}:", f"{inner}    {name} = {value()}"]
+            if self.random.random() < 0.3:
+                self.lines += [f"{inner}else:", f"{inner}    {name} = {name} * {value()}"]
         self.lines.append(f"{inner}{self.random.choice(self.fields)}[i, j, k] = {name}")
 
     def repeated(self, indent):

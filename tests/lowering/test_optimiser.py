@@ -29,7 +29,7 @@ def test_stages_are_fused_into_one_nest():
 
 def test_a_solver_keeps_one_column_and_says_why_it_is_serial():
     cpu, cuda = (kernel_of("solve_levels_last", target) for target in ("cpu", "cuda"))
-    assert temporaries(cpu) == ["float64[K, 8], for each thread"]
+    assert temporaries(cpu) == ["float64[K, 8], for each thread", "float64[K], for each thread"]
     assert temporaries(cuda) == ["float64[K], for each thread"]
     assert cuda.source.count("__global__") == 1
     assert "the loop over lines 7 to 9 of the stencil is serial" in "\n".join(cuda.notes)
@@ -47,6 +47,7 @@ def test_a_warp_moves_contiguous_columns_through_shared_memory():
         ("relaxed_in_place", "cuda", "alternate buffers"),
         ("limited_diffusion", "cuda", "share neighbours"),
         ("gathered_levels", "cpu", "share neighbours, prefetch gathered"),
+        ("ends_of_rows", "cpu", "peel boundaries, hoist divisions"),
     ],
 )
 def test_a_pass_applies(name, device, applied):

@@ -19,6 +19,14 @@ def test_nan_passes_through_extremes_as_in_numpy(corners, target):
         np.testing.assert_array_equal(got, wanted)
 
 
+@pytest.mark.parametrize("place", [0, 9, 49_999, 100_002])
+def test_a_nan_in_any_lane_or_thread_is_the_maximum(corners, target, place):
+    u = np.random.default_rng(place).uniform(-2, -1, 100_003)
+    assert target.call(corners.extremes, u, u)[3] == u.max()
+    u[place] = np.nan
+    assert np.isnan(target.call(corners.extremes, u, u)[3])
+
+
 def test_strict_mode_does_not_contract(corners, target):
     a, b, c = (np.full(100, each) for each in (1 + 2.0**-27, 1 - 2.0**-27, -1.0))
     assert not target.call(corners.fused_multiply, a, b, c).any()

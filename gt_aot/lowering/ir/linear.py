@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 from collections.abc import Iterable, Mapping
 
-from gt_aot.lowering.ir.nodes import Const, Expr, Op, Sum, Var
+from gt_aot.lowering.ir.nodes import Const, Expr, Load, Op, Sum, Var
 
 Terms = dict[Expr, int]
 
@@ -86,6 +86,11 @@ def product(factors: Iterable[Expr]) -> Expr:
     for factor in factors:
         result = mul(result, factor)
     return result
+
+
+def extents(place: Load) -> tuple[Expr, ...]:
+    """What each part of the place's index must stay below."""
+    return (product(place.buffer.shape),) if place.flat else place.buffer.shape
 
 
 def floor_div(left: Expr | int, right: Expr | int) -> Expr:

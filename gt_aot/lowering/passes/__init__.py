@@ -19,9 +19,11 @@ from gt_aot.lowering.passes.find_parallel_loops import find_parallel_loops
 from gt_aot.lowering.passes.flatten_branches import flatten_branches
 from gt_aot.lowering.passes.fold_scalars import fold_scalars
 from gt_aot.lowering.passes.fuse_loops import fuse_loops
+from gt_aot.lowering.passes.hoist_divisions import hoist_divisions
 from gt_aot.lowering.passes.inline_producers import inline_producers
 from gt_aot.lowering.passes.localise_temporaries import localise_temporaries
 from gt_aot.lowering.passes.order_by_stride import order_by_stride
+from gt_aot.lowering.passes.peel_boundaries import peel_boundaries
 from gt_aot.lowering.passes.prefetch_gathered import prefetch_gathered
 from gt_aot.lowering.passes.propagate_scalars import propagate_scalars
 from gt_aot.lowering.passes.remove_dead_code import remove_dead_code
@@ -76,9 +78,9 @@ def optimise(body: Body, target: Target) -> tuple[Body, list[str]]:
 def fit_to_target(body: Body, target: Target) -> tuple[Body, list[str]]:
     """The last step. Within a point or a column all stays in order, so no alias is lost."""
     passes: list[Pass] = [partial(share_neighbours, target=target)]
-    passes += [prefetch_gathered, tile_for_cache, block_columns, flatten_branches] * (
-        target == "cpu"
-    )
+    if target == "cpu":
+        passes += [prefetch_gathered, tile_for_cache, block_columns]
+        passes += [peel_boundaries, hoist_divisions, flatten_branches]
     applied = []
     for each in passes:
         before, body = body, each(body)

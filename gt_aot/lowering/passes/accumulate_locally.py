@@ -59,9 +59,10 @@ def _is_certain(place: Load, statement: Statement) -> bool:
 
 
 def _is_inside(place: Load) -> Expr:
-    shape = (linear.product(place.buffer.shape),) if place.flat else place.buffer.shape
     tests = [values.apply(">=", each, linear.ZERO) for each in place.index]
-    tests += [values.apply("<", *pair) for pair in zip(place.index, shape, strict=True)]
+    tests += [
+        values.apply("<", *pair) for pair in zip(place.index, linear.extents(place), strict=True)
+    ]
     return values.apply("and", Const("bool", True), *tests)
 
 

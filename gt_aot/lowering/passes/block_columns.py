@@ -26,6 +26,7 @@ from gt_aot.lowering.ir.nodes import (
     whole,
 )
 from gt_aot.lowering.ir.rewriting import (
+    instantiate,
     relocate,
     rewrite_body,
     substitute,
@@ -101,16 +102,32 @@ def _is_shared(statement: Statement, column: Loop) -> bool:
 
 def _in_blocks(loop: Loop, most: int) -> Loop:
     block, blocks = Var("int64", "block"), linear.ceil_div(loop.count, most)
+    inside = _narrow_block(loop, block) if most == _NARROW else _wide_block(loop, block, most)
+    return Loop(block, blocks, inside, "parallel", loop.line)
+
+
+def _narrow_block(loop: Loop, block: Var) -> Body:
+    """Only a whole block runs side by side: with its width known, its lanes stay in registers."""
+    first, lane = linear.mul(block, _NARROW), Var("int64", "lane")
+    rest = linear.sub(loop.count, first)
+    alone = instantiate(loop.body, {loop.counter: linear.add(first, lane)})
+    width = linear.integer(_NARROW)
+    together = _side_by_side(loop, first, width, _NARROW)
+    last = Loop(lane, rest, alone, "parallel", loop.line)
+    return (If(values.apply(">=", rest, width), together, (last,)),)
+
+
+def _wide_block(loop: Loop, block: Var, most: int) -> Body:
+    """Blocks of one width, in whole cache lines, share out evenly among threads."""
+    blocks = linear.ceil_div(loop.count, most)
+    width = linear.mul(linear.ceil_div(loop.count, linear.mul(blocks, 16)), 16)
     first, rest = (values.load(Buffer(name, "int64")) for name in ("first", "rest"))
-    width: Expr = linear.integer(most)
-    if most > _NARROW:  # blocks of one width, in whole cache lines, share out evenly among threads
-        width = linear.mul(linear.ceil_div(loop.count, linear.mul(blocks, 16)), 16)
-    start = (
+    lanes = linear.extreme("min", rest, linear.extreme("min", loop.count, most))
+    return (
         *define(first, linear.mul(block, width)),
         *define(rest, linear.extreme("min", width, linear.sub(loop.count, first))),
+        *_side_by_side(loop, first, lanes, most),
     )
-    inside = _side_by_side(loop, first, linear.extreme("min", rest, most), most)
-    return Loop(block, blocks, (*start, *inside), "parallel", loop.line)
 
 
 def _side_by_side(column: Loop, start: Expr, lanes: Expr, most: int) -> Body:

@@ -9,16 +9,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from gt_aot.lowering.ir import dependence, intervals, linear, values
-from gt_aot.lowering.ir.nodes import (
-    Body,
-    Buffer,
-    Expr,
-    Load,
-    Loop,
-    Prefetch,
-    Statement,
-    define,
-)
+from gt_aot.lowering.ir.nodes import Body, Load, Loop, Prefetch, Statement
 from gt_aot.lowering.ir.rewriting import substitute, with_bodies
 
 _FRACTION_BITS = 10
@@ -30,30 +21,25 @@ def prefetch_gathered(body: Body) -> Body:
 
 def _prefetch(body: Body) -> Iterator[Statement]:
     for statement in body:
-        if not isinstance(statement, Loop) or statement.kind != "parallel":
+        if isinstance(statement, Loop) and statement.kind == "parallel":
+            yield _with_hints(statement, statement)
+        else:
             yield with_bodies(statement, _prefetch)
-            continue
-        paces: dict[Expr, Load] = {}
-        hinted = _with_hints(statement, statement, paces)
-        for value, pace in paces.items():  # here, since a compiler moves no division out of a loop
-            yield from define(pace, value)
-        yield hinted
 
 
-def _with_hints(levels: Loop, nest: Loop, paces: dict[Expr, Load]) -> Loop:
+def _with_hints(levels: Loop, nest: Loop) -> Loop:
     def hinted(inner: Statement) -> Statement:
         if not isinstance(inner, Loop) or inner.kind != "parallel":
             return inner
         if len(inner.counters) > 1:
-            return _with_hints(inner, nest, paces)
+            return _with_hints(inner, nest)
         if not dependence.mostly_gathers(inner):  # a hint would keep it from being vectorised
             return inner
         hints = []
         for row in _next_rows(inner, levels, nest):
             fastest = row.buffer.order[0]
             scaled = linear.mul(row.buffer.shape[fastest], 1 << _FRACTION_BITS)
-            ratio = linear.floor_div(scaled, linear.extreme("max", inner.count, 1))
-            pace = paces.setdefault(ratio, values.load(Buffer("pace", "int64")))
+            pace = linear.floor_div(scaled, linear.extreme("max", inner.count, 1))
             position = values.apply(
                 ">>", values.apply("*", inner.counter, pace), linear.integer(_FRACTION_BITS)
             )

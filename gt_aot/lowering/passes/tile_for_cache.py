@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from gt_aot.lowering.ir import dependence, linear, values
 from gt_aot.lowering.ir.nodes import Body, Buffer, Loop, Statement, Var, define
 from gt_aot.lowering.ir.rewriting import rewrite_body, substitution, with_bodies
+from gt_aot.lowering.passes.peel_boundaries import has_boundaries
 
 _CACHED_ELEMENTS = 131072  # 1 MiB of doubles: about what one core of a server has to itself
 _SHORTEST_TILE = 16
@@ -28,6 +29,8 @@ def _tiled(loops: list[Loop]) -> Body | None:
     if len(loops) < 2 or len(loops[-1].counters) > 1:
         return None
     outer, second, *inner = loops
+    if not inner and has_boundaries(second):  # a tile's ends would hide them
+        return None
     planes = [
         {
             tuple(each for each in access.place.index if outer.counter in each.variables)
@@ -45,7 +48,8 @@ def _tiled(loops: list[Loop]) -> Body | None:
     most = linear.extreme("max", fitting, _SHORTEST_TILE)
     tiles = linear.ceil_div(second.count, most)
     tile, within = Var("int64", "tile"), Var("int64", second.counter.name)
-    length, first, rest = (values.load(Buffer(x, "int64")) for x in ("length", "first", "rest"))
+    length = linear.ceil_div(second.count, tiles)  # all alike, so that threads get equal shares
+    first, rest = (values.load(Buffer(name, "int64")) for name in ("first", "rest"))
     start = (
         *define(first, linear.mul(tile, length)),
         *define(rest, linear.extreme("min", length, linear.sub(second.count, first))),
@@ -53,6 +57,4 @@ def _tiled(loops: list[Loop]) -> Body | None:
     body = rewrite_body(second.body, substitution({second.counter: linear.add(first, within)}))
     count = linear.extreme("min", rest, second.count)
     rows = dependence.renest([outer], (*start, Loop(within, count, body, "parallel", second.line)))
-    # All alike, so threads get equal shares. A compiler would move no division out of the loop.
-    alike = define(length, linear.ceil_div(second.count, tiles))
-    return (*alike, Loop(tile, tiles, rows, "parallel", outer.line))
+    return (Loop(tile, tiles, rows, "parallel", outer.line),)

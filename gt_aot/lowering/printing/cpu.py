@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from contextlib import ExitStack
 
-from gt_aot.lowering.ir import cost, dependence, intervals, values
-from gt_aot.lowering.ir.nodes import Assign, Body, Buffer, Expr, Loop, Statement, Var, walk
+from gt_aot.lowering.ir import cost, dependence, intervals, linear, values
+from gt_aot.lowering.ir.nodes import Assign, Body, Buffer, Expr, If, Loop, Op, Statement, Var, walk
 from gt_aot.lowering.ir.reductions import scalar_totals, scatters
 from gt_aot.lowering.printing import expressions
 from gt_aot.lowering.printing.expressions import type_name
 from gt_aot.lowering.printing.printer import Printer
+
+_SHORT = 16
+_IN_LANES = {"+": "+", "*": "*", "min": "gt_aot_min", "max": "gt_aot_max"}
 
 
 def is_threaded(statement: Statement) -> bool:
@@ -109,11 +112,26 @@ class CpuPrinter(Printer):
             return []
         reduced = scalar_totals(loop)
         if not reduced:
-            if not dependence.gathers(loop):
-                return ["GT_AOT_INDEPENDENT"]
-            # Longer vectors are slower to gather.
-            return [f"#pragma omp simd simdlen({1 if dependence.mostly_gathers(loop) else 4})"]
-        if not all(b.dtype.startswith("float") and how in "+*" for b, how in reduced.items()):
+            return _for_independent_steps(loop)
+        if not all(b.dtype.startswith("float") and x in _IN_LANES for b, x in reduced.items()):
             return []
-        clauses = (f"reduction({how} : {self.place(values.load(b))})" for b, how in reduced.items())
+        clauses = (
+            f"reduction({_IN_LANES[how]} : {self.place(values.load(buffer))})"
+            for buffer, how in reduced.items()
+        )
         return [f"#pragma omp simd {' '.join(clauses)}"]
+
+
+def _for_independent_steps(loop: Loop) -> list[str]:
+    if dependence.gathers(loop):  # longer vectors are slower to gather
+        return [f"#pragma omp simd simdlen({1 if dependence.mostly_gathers(loop) else 4})"]
+    # GCC writes a short loop out as scalars. That serves plain arithmetic, and not selections.
+    is_short = (linear.constant(loop.count) or _SHORT + 1) <= _SHORT
+    selects = any(isinstance(x, If) or any(map(_selects, x.expressions)) for x in walk(loop.body))
+    return ["GT_AOT_INDEPENDENT", *["#pragma GCC unroll 1"] * (is_short and selects)]
+
+
+def _selects(value: Expr) -> bool:
+    return isinstance(value, Op) and (
+        value.name in ("select", "min", "max") or any(map(_selects, value.arguments))
+    )

@@ -31,7 +31,8 @@ def type_name(dtype: str) -> str:
 
 
 def text(value: Expr, leaves: Leaves) -> str:
-    return _print(value, leaves)[0]
+    """An integer may stand beside a sum or a comparison as it is, as in an offset or a loop."""
+    return _operand(value, leaves, _ADDED if linear.is_integer(value) else _LOOSE)
 
 
 def factor(value: Expr, leaves: Leaves) -> str:

@@ -404,3 +404,24 @@ def short_branches(u: float64[N, M], v: float64[N, M], out: float64[N, M]):
             out[i, j] = v[i, j] / rate
         else:
             out[i, j] = rate - 1.0
+
+
+@dace.program
+def ends_of_rows(u: float64[N, M], out: float64[N, M]):
+    for i, j in dace.map[0:N, 0:M]:
+        around = u[(i + 1) % N, j] + u[i, (j + 1) % M] - u[i, (j + M - 2) % M]
+        if j == 0:
+            out[i, j] = around
+        elif j < M - 1:
+            out[i, j] = around * u[i, min(j + 2, M - 1)]
+        else:
+            out[i, j] = around - u[i, max(j - 3, 0)]
+
+
+@dace.program
+def bitwise_indices(u: float64[N, M], n: int64[N], flags: int64, out: float64[N, M]):
+    for i, j in dace.map[0:N, 0:M]:
+        out[i, j] = u[i, n[i] & 1]
+    for i in range(N):
+        for j in range(flags & 1):
+            out[i, j] += u[i, flags & 1]

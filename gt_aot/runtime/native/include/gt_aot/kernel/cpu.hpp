@@ -17,6 +17,14 @@
 #define GT_AOT_INDEPENDENT _Pragma("GCC ivdep")
 #endif
 
+// OpenMP's own min and max would lose a NaN.
+// clang-format off
+#pragma omp declare reduction(gt_aot_min : float, double : omp_out = gt_aot::min(omp_out, omp_in)) \
+    initializer(omp_priv = gt_aot::infinity<float>())
+#pragma omp declare reduction(gt_aot_max : float, double : omp_out = gt_aot::max(omp_out, omp_in)) \
+    initializer(omp_priv = -gt_aot::infinity<float>())
+// clang-format on
+
 namespace gt_aot::cpu {
 
 inline gt_aot_status enter(const gt_aot_launch* launch, void (*run)(const Call&)) noexcept {
