@@ -1,12 +1,12 @@
-"""Keeps arithmetic on symbols and loop counters at Python's meaning while DaCe parses.
+"""Keeps arithmetic at Python's meaning while DaCe parses.
 
 Left alone, DaCe takes `(k + 0.5) / N` for an integer when it is passed to a helper, prints floats
-with 15 digits, and cannot print `k // 2`.
+with 15 digits, cannot print `k // 2`, and makes `mask * -1` unsigned.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any
 from unittest import mock
@@ -17,6 +17,7 @@ from dace.frontend.python.replacements import operators, ufunc
 from sympy.printing.pycode import PythonCodePrinter
 
 _SYMTYPE = dace.symbolic.symtype
+_RESULT_TYPE = operators.result_type
 _TYPE_RULES = ((dace.symbolic, "symtype"), (operators, "sym_type"), (ufunc, "sym_type"))
 
 
@@ -58,10 +59,20 @@ def _minding_fractions(dace_type: Callable[[Any], dace.typeclass]) -> Callable[[
     return type_of
 
 
+def _result_type(arguments: Sequence[Any], operator: str | None = None) -> Any:
+    """DaCe types a sum as NumPy does, but not a product or quotient with an unsigned operand."""
+    if operator in ("Mult", "FloorDiv"):
+        kinds = {_RESULT_TYPE([each])[0].as_numpy_dtype().kind for each in arguments}
+        if kinds & set("bu") and kinds <= set("biu"):
+            return _RESULT_TYPE(arguments, "Add")
+    return _RESULT_TYPE(arguments, operator)
+
+
 @contextmanager
 def as_in_python() -> Iterator[None]:
     with ExitStack() as stack:
         stack.enter_context(mock.patch.object(sympy.printing, "pycode", _python_code))
+        stack.enter_context(mock.patch.object(operators, "result_type", _result_type))
         for module, name in _TYPE_RULES:
             corrected = _minding_fractions(getattr(module, name))
             stack.enter_context(mock.patch.object(module, name, corrected))

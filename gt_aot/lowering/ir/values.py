@@ -188,10 +188,15 @@ def _select(condition: Expr, then: Expr, otherwise: Expr) -> Expr:
 def _comparison(name: str, common: str, left: Expr, right: Expr) -> Expr:
     if common == "uint32":  # C++ would make a negative number large
         common = "int64"
-    left, right = cast(common, left), cast(common, right)
-    if isinstance(left, Const) and isinstance(right, Const):
-        return literal(COMPARISONS[name](left.value, right.value))
-    return Op("bool", name, (left, right))
+    first, second = cast(common, left), cast(common, right)
+    compared: Expr = Op("bool", name, (first, second))
+    if isinstance(first, Const) and isinstance(second, Const):
+        compared = literal(COMPARISONS[name](first.value, second.value))
+    for signed, signs in ((left, (-1, 0)), (right, (0, -1))):
+        if common == "uint64" and signed.dtype.startswith("int"):  # there is no wider type
+            is_negative = apply("<", signed, literal(0))
+            return _select(is_negative, literal(COMPARISONS[name](*signs)), compared)
+    return compared
 
 
 def _arithmetic(name: str, common: str, arguments: tuple[Expr, ...]) -> Expr:
