@@ -18,7 +18,7 @@ from gt_aot.build.jobs import readable
 from gt_aot.errors import StencilError
 from gt_aot.stencil import Lowered
 
-_MAX_GROWTH = 48 << 20
+_MAX_GROWTH = 24 << 20
 """DaCe and SymPy keep what they have seen. A worker that has grown by this much is replaced."""
 
 
