@@ -144,6 +144,9 @@ class _Writer:
             self.lines += [f"{inner}if {condition}:", f"{inner}    {name} = {value()}"]
             if self.random.random() < 0.3:
                 self.lines += [f"{inner}else:", f"{inner}    {name} = {name} * {value()}"]
+        if self.random.random() < 0.3:
+            self.lines.append(f"{inner}if {near_an_end()}:")
+            inner += "    "
         self.lines.append(f"{inner}{self.random.choice(self.fields)}[i, j, k] = {name}")
 
     def repeated(self, indent):

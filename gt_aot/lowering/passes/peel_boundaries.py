@@ -57,9 +57,8 @@ def _peeled(loop: Statement) -> Body | None:
     count = linear.extreme("min", loop.count, ends)
     is_first = values.apply("<", end, linear.integer(interior.first))
     point = values.apply("select", is_first, end, linear.add(end, linear.sub(loop.count, count)))
-    return middle, Loop(
-        end, count, instantiate(loop.body, {loop.counter: point}), "parallel", loop.line
-    )
+    rest = Loop(end, count, instantiate(loop.body, {loop.counter: point}), "parallel", loop.line)
+    return (middle, rest) if plain else (rest,)
 
 
 class _Interior:

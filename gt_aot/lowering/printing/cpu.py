@@ -90,7 +90,7 @@ class CpuPrinter(Printer):
         counts = {**counts, loop.counter: loop.count}
         plain = tuple(each for each in loop.body if not isinstance(each, Loop))
         parts = [self._work(each, counts) for each in loop.body if isinstance(each, Loop)]
-        parts += [f"{cost.of_body(plain) + 1}.0"] if plain else []
+        parts += [f"{cost.of_body(plain) + 1}.0"] if plain or not parts else []
         inside = parts[0] if len(parts) == 1 else f"({' + '.join(parts)})"
         return f"{inside} * {expressions.factor(count, self)}"
 

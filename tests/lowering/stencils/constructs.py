@@ -419,6 +419,20 @@ def ends_of_rows(u: float64[N, M], out: float64[N, M]):
 
 
 @dace.program
+def nothing_between_the_ends(u: float64[N, M], out: float64[N, M]):
+    for i, j in dace.map[0:N, 0:M]:
+        if j == 1:
+            out[i, j] = u[i, j]
+
+
+@dace.program
+def nothing_at_any_point(u: float64[N, M], out: float64[N, M]):
+    for i, j in dace.map[0:N, 0:M]:
+        if j < 0:
+            out[i, j] = u[i, j]
+
+
+@dace.program
 def bitwise_indices(u: float64[N, M], n: int64[N], flags: int64, out: float64[N, M]):
     for i, j in dace.map[0:N, 0:M]:
         out[i, j] = u[i, n[i] & 1]
