@@ -410,12 +410,14 @@ def short_branches(u: float64[N, M], v: float64[N, M], out: float64[N, M]):
 def ends_of_rows(u: float64[N, M], out: float64[N, M]):
     for i, j in dace.map[0:N, 0:M]:
         around = u[(i + 1) % N, j] + u[i, (j + 1) % M] - u[i, (j + M - 2) % M]
+        ahead = min(j + 2, M - 1)
+        behind = max(j - 3, 0)
         if j == 0:
             out[i, j] = around
         elif j < M - 1:
-            out[i, j] = around * u[i, min(j + 2, M - 1)]
+            out[i, j] = around * u[i, ahead]
         else:
-            out[i, j] = around - u[i, max(j - 3, 0)]
+            out[i, j] = around - u[i, behind]
 
 
 @dace.program
