@@ -3,8 +3,6 @@
 import importlib.util
 import os
 import re
-import shutil
-import subprocess
 from collections import Counter
 
 import pytest
@@ -59,11 +57,5 @@ def pytest_generate_tests(metafunc):
 
 
 def pytest_runtest_setup(item):
-    if item.get_closest_marker("gpu") and not _has_gpu():
+    if item.get_closest_marker("gpu") and not targets.has_gpu():
         pytest.skip("needs a GPU")
-
-
-def _has_gpu():
-    if not shutil.which("nvidia-smi"):
-        return False
-    return "GPU" in subprocess.run(["nvidia-smi", "-L"], capture_output=True, text=True).stdout

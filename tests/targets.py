@@ -4,7 +4,9 @@ def test_scale(ops, target):
     target.call(ops.scale, a, b, 2.0)   # NumPy arrays, or views of them, on either target
 """
 
+import functools
 import shutil
+import subprocess
 
 import numpy as np
 import pytest
@@ -16,9 +18,17 @@ EXCLUDED = {
 """The tests that one target does not run, by the start of their names, and why."""
 
 
+@functools.cache
+def has_gpu():
+    if not shutil.which("nvidia-smi"):
+        return False
+    return "GPU" in subprocess.run(["nvidia-smi", "-L"], capture_output=True, text=True).stdout
+
+
 def settings(**more):
     """Wherever there is an nvcc, GPU code is compiled and linked, even if it cannot be run."""
-    cuda = {"targets": ["cpu", "cuda"], "cuda-arch": ["80-virtual", "90-real"]}
+    architectures = ["80-virtual", "90-real"] if has_gpu() else ["90-real"]
+    cuda = {"targets": ["cpu", "cuda"], "cuda-arch": architectures}
     return {**(cuda if shutil.which("nvcc") else {}), **more}
 
 
