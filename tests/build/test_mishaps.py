@@ -58,7 +58,8 @@ def test_four_builds_at_once_on_one_cache_and_one_folder(new_model):
     for build in [start(model) for _ in range(4)]:
         finish(build)
     assert model.apply("ops:add", [0]) == [4]
-    assert sorted(path.name for path in model.folder.iterdir()) == ["__init__.py", "aot", "ops.py"]
+    left = {path.name for path in model.folder.iterdir()} - {"__pycache__"}
+    assert left == {"__init__.py", "aot", "ops.py"}
 
 
 @pytest.mark.parametrize("kills", [3, pytest.param(100, marks=pytest.mark.full)])

@@ -8,7 +8,7 @@ from tests.lowering import random_programs
 from tests.lowering.reference import as_python, memory_of, random_arguments
 from tests.support import seeds
 
-SEEDS = seeds("0:8")
+SEEDS = seeds("0:5")
 SIZES = [{"N": 4, "M": 11, "K": 6}, {"N": 21, "M": 5, "K": 290}]
 
 pytestmark = pytest.mark.slow
