@@ -8,6 +8,7 @@ import pytest
 from gt4py.cartesian import config, gtscript
 
 from tests.support import run
+from tests.targets import has_gpu
 
 
 @pytest.fixture(scope="module")
@@ -16,8 +17,7 @@ def project(tmp_path_factory):
     root = tmp_path_factory.mktemp("example") / "project"
     ignore = shutil.ignore_patterns("aot", "build", "*.egg-info", "__pycache__")
     shutil.copytree(Path(__file__).parent, root, ignore=ignore)
-    has_gpu = shutil.which("nvidia-smi") and "GPU" in run("nvidia-smi", "-L", check=False).stdout
-    targets = {"GT_AOT_TARGETS": "cpu,cuda" if has_gpu else "cpu"}
+    targets = {"GT_AOT_TARGETS": "cpu,cuda" if has_gpu() else "cpu"}
     run(sys.executable, "-m", "gt_aot", "build", root, env=targets)
     with pytest.MonkeyPatch.context() as patch:
         patch.syspath_prepend(root)

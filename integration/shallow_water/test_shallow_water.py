@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from tests.support import run
+from tests.targets import has_gpu
 
 SIZE, LAYERS, STEPS = 24, 5, 60
 
@@ -18,8 +19,7 @@ def project(tmp_path_factory):
     root = tmp_path_factory.mktemp("example") / "project"
     ignore = shutil.ignore_patterns("aot", "build", "*.egg-info", "__pycache__")
     shutil.copytree(Path(__file__).parent, root, ignore=ignore)
-    has_gpu = shutil.which("nvidia-smi") and "GPU" in run("nvidia-smi", "-L", check=False).stdout
-    targets = {"GT_AOT_TARGETS": "cpu,cuda" if has_gpu else "cpu"}
+    targets = {"GT_AOT_TARGETS": "cpu,cuda" if has_gpu() else "cpu"}
     run(sys.executable, "-m", "gt_aot", "build", root, env=targets)
     sys.path.insert(0, str(root))
     yield root
