@@ -3,7 +3,7 @@
 #   GT_AOT_SOURCE              the file
 #   GT_AOT_INCLUDE_DIR         gt-aot's own headers
 #   GT_AOT_SYSTEM_INCLUDE_DIRS DaCe's or Python's
-#   GT_AOT_ARCH_FLAG           selects the CPU level; empty where the default is the baseline
+#   GT_AOT_ARCH_FLAGS          select the CPU level; empty where the default is the baseline
 #   GT_AOT_FP_MODE             strict, contract or fast
 #   GT_AOT_IS_KERNEL           whether it holds stencils' loops
 #   GT_AOT_PRECOMPILE          whether the source is the header to precompile
@@ -36,7 +36,7 @@ endif()
 set(fp_strict -fno-fast-math -ffp-contract=off)
 set(fp_contract -fno-fast-math -ffp-contract=fast -fno-trapping-math)
 set(fp_fast -ffast-math)
-target_compile_options(product PRIVATE ${GT_AOT_ARCH_FLAG} ${fp_${GT_AOT_FP_MODE}})
+target_compile_options(product PRIVATE ${GT_AOT_ARCH_FLAGS} ${fp_${GT_AOT_FP_MODE}})
 if(GT_AOT_IS_KERNEL)
   target_compile_options(product PRIVATE -fopenmp-simd -fno-math-errno)
 endif()

@@ -165,7 +165,7 @@ class Compiler:
         level = await self.level(flags.level) if flags.language == "CXX" else None
         return digest.of_values(
             tools.identity,
-            level and (level.flag, level.identity),
+            level and (level.flags, level.identity),
             digest.of_tree(NATIVE_DIR),
             (flags.fp_mode, flags.is_kernel, flags.needs, flags.headers.identity),
         )
@@ -176,7 +176,7 @@ class Compiler:
             "GT_AOT_STEP": "compile",
             "GT_AOT_INCLUDE_DIR": emit.INCLUDE_DIR,
             "GT_AOT_SYSTEM_INCLUDE_DIRS": flags.headers.folders,
-            "GT_AOT_ARCH_FLAG": (await self.level(flags.level)).flag if is_cpu else "",
+            "GT_AOT_ARCH_FLAGS": (await self.level(flags.level)).flags if is_cpu else (),
             "GT_AOT_FP_MODE": flags.fp_mode,
             "GT_AOT_IS_KERNEL": flags.is_kernel,
             "GT_AOT_NEEDS": flags.needs,

@@ -13,11 +13,18 @@ from gt_aot.build.toolchain import Toolchain
 
 _BASELINES = {"x86_64": "-march=x86-64", "aarch64": "-march=armv8-a"}
 _FEATURE = re.compile(r"__[A-Z][A-Z0-9_]*__|__ARM_(FEATURE_\w+|NEON)")
+# Gather instructions lose to plain loads on AMD's cores, and on Intel's that are mended against
+# Downfall. One option, as GCC 13 and Clang 18 spell it, then GCC 12, then those before.
+_WITHOUT_GATHERS = (
+    "-mno-gather",
+    "-mtune-ctrl=^use_gather,^use_gather_2parts,^use_gather_4parts",
+    "-mtune-ctrl=^use_gather",
+)
 
 
 @dataclass(frozen=True)
 class Level:
-    flag: str
+    flags: tuple[str, ...]
     features: tuple[str, ...]
     """The macros that the compiler defines here and not at the baseline."""
     identity: str
@@ -34,7 +41,7 @@ async def resolve(toolchain: Toolchain, name: str | None) -> Level:
     baseline_flags = [_BASELINES[machine]] if machine else []
     if name is None:
         macros = await _macros([*toolchain.command, *baseline_flags])
-        return Level("".join(baseline_flags), (), digest.of_values(macros), machine)
+        return Level(tuple(baseline_flags), (), digest.of_values(macros), machine)
 
     # Arm names its cores, and POWER all its levels, with -mcpu.
     option = "-march" if machine == "x86_64" or name.startswith(("armv", "rv")) else "-mcpu"
@@ -49,7 +56,17 @@ async def resolve(toolchain: Toolchain, name: str | None) -> Level:
         ) from None
     added = macros.keys() - await _macros([*plain, *baseline_flags])
     features = tuple(sorted(filter(_FEATURE.fullmatch, added)))
-    return Level(flag, features, digest.of_values(macros), machine)
+    tuning = await _without_gathers(toolchain) if "__AVX2__" in macros else []
+    return Level((flag, *tuning), features, digest.of_values(macros), machine)
+
+
+async def _without_gathers(toolchain: Toolchain) -> list[str]:
+    if any(word.startswith("-m") and "gather" in word for word in toolchain.command):
+        return []  # the user has chosen
+    for option in _WITHOUT_GATHERS:
+        if (await execute([*toolchain.command, option, "-E", "-x", "c++", os.devnull])).succeeded:
+            return [option]
+    return []
 
 
 async def _macros(command: Sequence[str]) -> dict[str, str]:

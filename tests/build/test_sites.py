@@ -200,3 +200,18 @@ os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
 print(len(os.listdir("/proc/self/task")))
 """
     assert model.python(code, env={"OMP_NUM_THREADS": None}).stdout.split()[-1] == "1"
+
+
+@pytest.mark.full
+def test_gather_instructions_are_off_unless_the_user_asks(new_model):
+    pick = stencils("""
+        @dace.program
+        def pick(u: dace.float64[N], at: dace.int32[N], a: dace.float64[N], b: dace.float64[N]):
+            for i in dace.map[0:N]:
+                a[i] = a[i] * b[i] + u[at[i]]
+    """)
+    model = new_model({"ops.py": pick})
+    for flags, gathers in ((None, False), ("-mtune-ctrl=use_gather", True)):
+        model.build(env={"GT_AOT_CPU_ARCH": "skylake", "CXX": "g++", "CXXFLAGS": flags})
+        (library,) = model.aot.rglob("*_kernels_*.so")
+        assert ("vgather" in run("objdump", "-d", library).stdout) == gathers
