@@ -62,11 +62,19 @@ def mostly_gathers(loop: Loop) -> bool:
 def _gathered_share(loop: Loop) -> float:
     places = {x.place for buffer, own in loop.accesses.items() for x in own if buffer.shape}
     moving = [each for each in places if not all(is_steady(x, loop) for x in each.index)]
-    gathered = sum(
-        any(not is_steady(entry, loop) for index in each.index for entry in index.loads)
-        for each in moving
-    )
-    return gathered / max(len(moving), 1)
+    return sum(is_gathered(each, loop) for each in moving) / max(len(moving), 1)
+
+
+def is_gathered(place: Load, loop: Loop) -> bool:
+    return any(not is_steady(entry, loop) for index in place.index for entry in index.loads)
+
+
+def steady_and_moving(index: Expr, loop: Loop) -> tuple[Expr, Expr]:
+    """Two parts whose sum is the index."""
+    terms, offset = linear.split(index)
+    moving = {term: factor for term, factor in terms.items() if not is_steady(term, loop)}
+    steady = {term: factor for term, factor in terms.items() if term not in moving}
+    return linear.join(steady, offset), linear.join(moving, 0)
 
 
 def has_native_code(statement: Statement) -> bool:

@@ -2,10 +2,24 @@
 
 from __future__ import annotations
 
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 
 from gt_aot.lowering.ir import cost, dependence, intervals, linear, values
-from gt_aot.lowering.ir.nodes import Assign, Body, Buffer, Expr, If, Loop, Op, Statement, Var, walk
+from gt_aot.lowering.ir.nodes import (
+    Assign,
+    Body,
+    Buffer,
+    Expr,
+    If,
+    Load,
+    Loop,
+    Op,
+    Statement,
+    Var,
+    walk,
+)
 from gt_aot.lowering.ir.reductions import scalar_totals, scatters
 from gt_aot.lowering.printing import expressions
 from gt_aot.lowering.printing.expressions import type_name
@@ -24,6 +38,7 @@ class CpuPrinter(Printer):
     most_stack_bytes = 8192
 
     _thread = "0"
+    _innermost: Loop | None = None
 
     def launch(self, body: Body) -> int:
         loop = body[0]
@@ -100,6 +115,25 @@ class CpuPrinter(Printer):
         self.frame.use(
             name, f"{self.stored_type(buffer)}* __restrict__", f"{name}.of({self._thread})"
         )
+
+    @contextmanager
+    def counting(
+        self, loop: Loop, start: str, stop: str, step: str | None = None
+    ) -> Iterator[None]:
+        outer, self._innermost = self._innermost, loop
+        with super().counting(loop, start, stop, step):
+            yield
+        self._innermost = outer
+
+    def place(self, place: Load) -> str:
+        """A gather's row stands apart, since compilers do not regroup signed sums to hoist it."""
+        loop = self._innermost
+        if loop is None or not dependence.is_gathered(place, loop):
+            return super().place(place)
+        parts = zip(*(dependence.steady_and_moving(x, loop) for x in place.index), strict=True)
+        row, within = (self.offset(replace(place, index=each)) for each in parts)
+        offset = within if row == "0" else f"({row}) + ({within})"
+        return f"{self.pointer(place.buffer)}[{offset}]"
 
     def pragmas(self, loop: Loop) -> list[str]:
         is_innermost = len(loop.counters) == 1 and all(each.is_scalar for each in loop.declared)
