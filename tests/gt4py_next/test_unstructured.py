@@ -1,5 +1,7 @@
 """One build serves every mesh, and tables are arguments like any other."""
 
+import re
+
 import gt4py.next as gtx
 import numpy as np
 import pytest
@@ -74,6 +76,15 @@ def test_each_mesh_matches_embedded(runner, mesh, field, tables, cells, edges):
     runner.matches_embedded(mesh, "divergence", on_edges, weights, on_cells(), *bounds, **provider)
     runner.matches_embedded(mesh, "diffuse", on_cells(), weights, on_cells(), *bounds, **provider)
     runner.matches_embedded(mesh, "spread", on_edges, weights, (on_cells(), on_cells()), **provider)
+
+
+def test_what_gathers_and_is_gathered_is_worked_out_once(model, runner, mesh, field, tables):
+    cells, edges = {mesh.Cell: 7}, {mesh.Edge: 11}
+    spans = (cells, edges, edges, {**cells, mesh.C2EDim: 3}, cells)
+    runner.matches_embedded(mesh, "laplacian", *map(field, spans), offset_provider=tables(7, 11))
+    assert re.search(
+        "temporary .* remains", model.command("show", "nextmodel.mesh:laplacian").stdout
+    )
 
 
 def test_a_skip_value_that_where_masks(model, target):

@@ -157,12 +157,14 @@ def _merged(demands: Sequence[Demand], dimensions: frozenset[str]) -> Demand:
 
 
 def _repeats_too_much(field: Field, demand: Demand, arguments: Arguments) -> bool:
+    # Behind a table, each repeated load is a gather, which costs about twice a plain one.
+    weight = 1 if all(span.is_finite for span in demand.box.values()) else 2
     return (
         field.is_worth_storing
         and bool(field.dimensions)
         and not any(map(arguments.is_local, field.dimensions))
         and field.cost > _ALWAYS_REPEATED
-        and (len(demand.places) - 1) * field.cost > _WORTH_REPEATING
+        and (len(demand.places) - 1) * field.cost * weight > _WORTH_REPEATING
     )
 
 

@@ -46,6 +46,16 @@ def diffuse(cells: Cells, weights: Weights, out: Cells, start: int32, end: int32
 
 
 @gtx.field_operator
+def _laplacian(cells: Cells, lengths: Edges, areas: Edges, weights: Weights) -> Cells:
+    return _divergence(areas * (cells(E2C[1]) - cells(E2C[0])) * lengths, weights)
+
+
+@gtx.program
+def laplacian(cells: Cells, lengths: Edges, areas: Edges, weights: Weights, out: Cells):
+    _laplacian(cells, lengths, areas, weights, out=out)
+
+
+@gtx.field_operator
 def _spread(edges: Edges, weights: Weights) -> tuple[Cells, Cells]:
     spread = max_over(edges(C2E), axis=C2EDim) - min_over(edges(C2E), axis=C2EDim)
     return spread, neighbor_sum(weights, axis=C2EDim) * weights[C2EDim(0)]
