@@ -11,44 +11,46 @@ import sys
 import tempfile
 from pathlib import Path
 
-EXAMPLE = Path(__file__).parent.parent / "integration/icon4py"
+EXAMPLE = Path(__file__).resolve().parents[1] / "integration/icon4py"
+STEPS = Path(__file__).resolve().with_name("icon4py_steps.py")
 
 
 def main(side: str = "") -> None:
-    mesh = ["--side", side, "--levels", "60", "--steps", "8"] if side else ["--steps", "50"]
+    mesh = ["--side", side, "--levels", "60"] if side else []
     with tempfile.TemporaryDirectory() as folder:
         root = shutil.copytree(EXAMPLE, Path(folder, "overlay"))
         environment = {
             **os.environ,
+            "PYTHONPATH": str(root),
             "GT_AOT_EXCLUDE": "*.microphysics.*",
             "GT4PY_BUILD_CACHE_LIFETIME": "persistent",
             "GT4PY_BUILD_CACHE_DIR": folder,
         }
 
-        def python(*arguments: str) -> str:
+        def python(*arguments: str) -> dict[str, float]:
             command = [sys.executable, *arguments]
             done = subprocess.run(command, cwd=root, env=environment, capture_output=True)
             if done.returncode:
                 sys.exit(done.stderr.decode())
-            return done.stdout.decode()
+            return json.loads(done.stdout.splitlines()[-1]) if done.stdout else {}
 
-        def times(backend: str, *flags: str) -> dict[str, float]:
-            output = python(*flags, "run.py", "diffusion", "--backend", backend, *mesh)
-            return json.loads(output.splitlines()[-1])
+        def wait(backend: str, *flags: str) -> float:
+            options = ("--backend", backend, "--steps", "1", *mesh)
+            return python(*flags, "run.py", "diffusion", *options)["to_end_of_first_step"]
 
         python("-m", "gt_aot", "build")
-        rows = {"dace, cold": ((), times("dace"))}
-        ours = {flags: times("prebuilt", *flags) for flags in ((), ("-O",))}
-        for flags, own in ours.items():
-            rows[" ".join(("dace, warm", *flags))] = (flags, times("dace", *flags))
-            rows[" ".join(("prebuilt", *flags))] = (flags, own)
-    print(f"{'':16}{'to the end of the first step':>30}{'a later step':>24}")
-    for label, (flags, row) in rows.items():
-        first, step = row["to_end_of_first_step"], row["step"]
-        print(
-            f"{label:16}{first:19.2f} s {first / ours[flags]['to_end_of_first_step']:7.1f}x"
-            f"{step * 1e3:12.2f} ms {step / ours[flags]['step']:7.2f}x"
-        )
+        cold = wait("dace")
+        for flags in ((), ("-O",)):
+            ours, warm = wait("prebuilt", *flags), wait("dace", *flags)
+            if not flags:
+                show("first step, beside the cold JIT", ours, cold)
+            show(" ".join(("first step, beside the warm JIT", *flags)), ours, warm)
+            steps = python(*flags, str(STEPS), *mesh)
+            show(" ".join(("a later step", *flags)), steps["prebuilt"], steps["dace"])
+
+
+def show(what: str, ours: float, theirs: float) -> None:
+    print(f"{what:36}{ours * 1e3:10.2f} ms{theirs * 1e3:12.2f} ms{theirs / ours:8.2f}x", flush=True)
 
 
 if __name__ == "__main__":

@@ -24,6 +24,15 @@ def backend_named(name: str, device: str):
     return gt4py_backend(device)
 
 
+def case_of(component: str, backend, side: int | None, levels: int) -> cases.Case:
+    allocator = model_backends.get_allocator(backend)
+    if side:
+        grid = torus.grid(side, levels, allocator)
+    else:
+        grid = simple.simple_grid(allocator=allocator, num_levels=levels)
+    return getattr(cases, component.title())(grid, backend)
+
+
 def add_shared_options(parser: argparse.ArgumentParser) -> None:
     backends = ["prebuilt", "dace", "dace-plain", "gtfn", "embedded"]
     parser.add_argument("--backend", choices=backends, default="prebuilt")
@@ -42,11 +51,7 @@ def main() -> None:
 
     backend = backend_named(chosen.backend, chosen.device)
     allocator = model_backends.get_allocator(backend)
-    if chosen.side:
-        grid = torus.grid(chosen.side, chosen.levels, allocator)
-    else:
-        grid = simple.simple_grid(allocator=allocator, num_levels=chosen.levels)
-    case = getattr(cases, chosen.component.title())(grid, backend)
+    case = case_of(chosen.component, backend, chosen.side, chosen.levels)
 
     times = [time.perf_counter()]
     case.construct()
