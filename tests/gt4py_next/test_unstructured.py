@@ -78,13 +78,17 @@ def test_each_mesh_matches_embedded(runner, mesh, field, tables, cells, edges):
     runner.matches_embedded(mesh, "spread", on_edges, weights, (on_cells(), on_cells()), **provider)
 
 
-def test_what_gathers_and_is_gathered_is_worked_out_once(model, runner, mesh, field, tables):
+def test_a_gather_of_gathers(runner, mesh, field, tables):
     cells, edges = {mesh.Cell: 7}, {mesh.Edge: 11}
     spans = (cells, edges, edges, {**cells, mesh.C2EDim: 3}, cells)
     runner.matches_embedded(mesh, "laplacian", *map(field, spans), offset_provider=tables(7, 11))
-    assert re.search(
-        "temporary .* remains", model.command("show", "nextmodel.mesh:laplacian").stdout
-    )
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("targets", "is_stored"), [("cpu", True), ("cpu,cuda", False)])
+def test_the_cpu_alone_stores_what_gathers_and_is_gathered(model, targets, is_stored):
+    shown = model.command("show", "nextmodel.mesh:laplacian", env={"GT_AOT_TARGETS": targets})
+    assert bool(re.search("temporary .* remains", shown.stdout)) == is_stored
 
 
 def test_a_skip_value_that_where_masks(model, target):

@@ -82,7 +82,8 @@ def parse(stencil: Stencil, options: Options) -> Program:
     tuning = optimiser.options_for(stencil.name, options) if is_program else None
     if tuning is None:
         graph = Graph(stencil.name, stencil.file, arguments, stored)
-        graph.add([nest for each in body for nest in planning.plan(each, arguments)])
+        plans = [planning.plan(each, arguments, options.targets) for each in body]
+        graph.add([nest for plan in plans for nest in plan])
         sdfg, arrays, values = graph.sdfg, graph.arrays, graph.values
     else:
         sdfg, arrays, values = optimiser.translate(stencil.definition, given, tables, tuning)

@@ -18,10 +18,13 @@ from gt_aot.frontends.gt4py_next.fields import Demand, Field, Point, Scan, ScanR
 from gt_aot.frontends.gt4py_next.regions import Span
 from gt_aot.frontends.gt4py_next.statements import Output, Statement
 from gt_aot.frontends.gt4py_next.terms import Term
+from gt_aot.stencil import Target
 
 # In additions: about what it takes to store a value and to fetch it from memory again.
 _WORTH_REPEATING = 100
 _ALWAYS_REPEATED = 5 * terms.LOAD_COST
+# Behind a table each repeated load is a gather. A CPU waits for those, and a GPU hides the wait.
+_GATHER_WEIGHTS = {"cpu": 2, "cuda": 1}
 
 Box = Mapping[str, Span]
 
@@ -62,11 +65,15 @@ def reach(field: Field, dimension: str) -> Span:
     return field.reach(dimension, reach) if dimension in field.dimensions else Span()
 
 
-def plan(statement: Statement, arguments: Arguments) -> Sequence[Nest | Choice]:
+def plan(
+    statement: Statement, arguments: Arguments, targets: Sequence[Target]
+) -> Sequence[Nest | Choice]:
     """Outputs with no `domain` each have their own. As a rule those agree, and share one nest."""
     outputs = statement.outputs
+    gather_weight = min(_GATHER_WEIGHTS[each] for each in targets)
+    nests = functools.partial(_nests, arguments=arguments, gather_weight=gather_weight)
     if any(each.box is not each.target.box for each in outputs):
-        return _nests(statement, arguments)
+        return nests(statement)
     first: dict[frozenset[str], Box] = {}
     alike = [replace(x, box=first.setdefault(x.target.dimensions, x.box)) for x in outputs]
     agreements = [
@@ -77,24 +84,26 @@ def plan(statement: Statement, arguments: Arguments) -> Sequence[Nest | Choice]:
         if ends[0] is not ends[1]
     ]
     if not agreements:
-        return _nests(statement, arguments)
+        return nests(statement)
     agree = functools.reduce(functools.partial(terms.apply, "and"), agreements)
     flag = terms.apply("select", agree, terms.constant(1), terms.constant(0))
     return [
         Choice(
             terms.apply(">", arguments.settled(flag, "outputs_agree"), terms.constant(0)),
-            _nests(replace(statement, outputs=tuple(alike)), arguments),
-            _nests(statement, arguments, stores_last=True),
+            nests(replace(statement, outputs=tuple(alike))),
+            nests(statement, stores_last=True),
         )
     ]
 
 
-def _nests(statement: Statement, arguments: Arguments, stores_last: bool = False) -> list[Nest]:
+def _nests(
+    statement: Statement, arguments: Arguments, gather_weight: int, stores_last: bool = False
+) -> list[Nest]:
     """With `stores_last`, all inputs are read first, so that any of them may be an output too."""
     groups: dict[tuple[tuple[str, Span], ...], list[Output]] = {}
     for output in statement.outputs:
         groups.setdefault(tuple(output.box.items()), []).append(output)
-    kept = _choose_stored(list(groups.values()), arguments)
+    kept = _choose_stored(list(groups.values()), arguments, gather_weight)
     builder = _Builder(statement.line, stores_last)
     for field, (demand, speculates) in reversed(kept.items()):
         builder.store(field, demand, speculates)
@@ -102,7 +111,7 @@ def _nests(statement: Statement, arguments: Arguments, stores_last: bool = False
 
 
 def _choose_stored(
-    groups: list[list[Output]], arguments: Arguments
+    groups: list[list[Output]], arguments: Arguments, gather_weight: int
 ) -> dict[Field, tuple[Demand, bool]]:
     """Readers come first. Each has its box, and whether that holds points that nothing needs."""
     demands: dict[Field, list[Demand]] = {}
@@ -117,7 +126,7 @@ def _choose_stored(
         if field not in demands:
             continue
         demand = _merged(demands.pop(field), field.dimensions)
-        if isinstance(field, Scan) or _repeats_too_much(field, demand, arguments):
+        if isinstance(field, Scan) or _repeats_too_much(field, demand, arguments, gather_weight):
             box = {name: _finite(field, name, span) for name, span in demand.box.items()}
             if all(span.is_finite for span in box.values()):
                 if box != demand.box:
@@ -156,9 +165,10 @@ def _merged(demands: Sequence[Demand], dimensions: frozenset[str]) -> Demand:
     )
 
 
-def _repeats_too_much(field: Field, demand: Demand, arguments: Arguments) -> bool:
-    # Behind a table, each repeated load is a gather, which costs about twice a plain one.
-    weight = 1 if all(span.is_finite for span in demand.box.values()) else 2
+def _repeats_too_much(
+    field: Field, demand: Demand, arguments: Arguments, gather_weight: int
+) -> bool:
+    weight = 1 if all(span.is_finite for span in demand.box.values()) else gather_weight
     return (
         field.is_worth_storing
         and bool(field.dimensions)
