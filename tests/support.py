@@ -9,6 +9,7 @@ def test_scale(new_model):
 import importlib
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -43,6 +44,12 @@ def toml(value):
     if isinstance(value, list | tuple):
         return "[" + ", ".join(map(toml, value)) + "]"
     return json.dumps(value)
+
+
+def copy_example(test_file, root):
+    """The project that the test lies in, less what an earlier build left there."""
+    ignore = shutil.ignore_patterns("aot", "build", "*.egg-info", "__pycache__")
+    return shutil.copytree(Path(test_file).parent, root, ignore=ignore)
 
 
 def run(*command, env=None, cwd=None, check=True):

@@ -1,14 +1,12 @@
 import importlib
-import shutil
 import sys
-from pathlib import Path
 
 import gt4py.next as gtx
 import numpy as np
 import pytest
 
 from tests import targets
-from tests.support import run
+from tests.support import copy_example, run
 
 LEVELS, STEPS = 4, 5
 
@@ -16,9 +14,7 @@ LEVELS, STEPS = 4, 5
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
     """A copy of the example, built in place once, for every mesh."""
-    root = tmp_path_factory.mktemp("example") / "project"
-    ignore = shutil.ignore_patterns("aot", "build", "*.egg-info", "__pycache__")
-    shutil.copytree(Path(__file__).parent, root, ignore=ignore)
+    root = copy_example(__file__, tmp_path_factory.mktemp("example") / "project")
     chosen = targets.settings().items()
     env = {f"GT_AOT_{key.upper().replace('-', '_')}": ",".join(value) for key, value in chosen}
     run(sys.executable, "-m", "gt_aot", "build", root, env=env)

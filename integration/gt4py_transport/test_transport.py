@@ -1,22 +1,18 @@
 import importlib
-import shutil
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
 from gt4py.cartesian import config, gtscript
 
-from tests.support import run
+from tests.support import copy_example, run
 from tests.targets import has_gpu
 
 
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
     """A copy of the example, built in place. With a GPU at hand, for that too."""
-    root = tmp_path_factory.mktemp("example") / "project"
-    ignore = shutil.ignore_patterns("aot", "build", "*.egg-info", "__pycache__")
-    shutil.copytree(Path(__file__).parent, root, ignore=ignore)
+    root = copy_example(__file__, tmp_path_factory.mktemp("example") / "project")
     targets = {"GT_AOT_TARGETS": "cpu,cuda" if has_gpu() else "cpu"}
     run(sys.executable, "-m", "gt_aot", "build", root, env=targets)
     with pytest.MonkeyPatch.context() as patch:

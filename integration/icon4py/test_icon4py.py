@@ -2,9 +2,7 @@
 
 import importlib
 import os
-import shutil
 import sys
-from pathlib import Path
 
 import gt4py.next as gtx
 import numpy as np
@@ -13,7 +11,7 @@ from icon4py.model.common.grid import simple
 
 from tests import targets
 from tests.docs.pages import blocks
-from tests.support import run, toml
+from tests.support import copy_example, run, toml
 
 STENCILS = "icon4py.model.atmosphere.diffusion.stencils"
 SMALL = ("calculate_nabla2_for_w", "calculate_nabla2_for_z", "update_theta_and_exner")
@@ -26,8 +24,7 @@ def borrowed(program, target):
 
 
 def overlay(folder, **settings):
-    ignore = shutil.ignore_patterns("aot", "build", "*.egg-info", "__pycache__")
-    root = shutil.copytree(Path(__file__).parent, folder / "overlay", ignore=ignore)
+    root = copy_example(__file__, folder / "overlay")
     lines = (f"{key} = {toml(value)}\n" for key, value in targets.settings(**settings).items())
     with (root / "pyproject.toml").open("a") as file:
         file.writelines(lines)

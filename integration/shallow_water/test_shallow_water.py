@@ -1,13 +1,11 @@
 import importlib
 import os
-import shutil
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
 
-from tests.support import run
+from tests.support import copy_example, run
 from tests.targets import has_gpu
 
 SIZE, LAYERS, STEPS = 24, 5, 60
@@ -16,9 +14,7 @@ SIZE, LAYERS, STEPS = 24, 5, 60
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
     """A copy of the example, built in place. With a GPU at hand, for that too."""
-    root = tmp_path_factory.mktemp("example") / "project"
-    ignore = shutil.ignore_patterns("aot", "build", "*.egg-info", "__pycache__")
-    shutil.copytree(Path(__file__).parent, root, ignore=ignore)
+    root = copy_example(__file__, tmp_path_factory.mktemp("example") / "project")
     targets = {"GT_AOT_TARGETS": "cpu,cuda" if has_gpu() else "cpu"}
     run(sys.executable, "-m", "gt_aot", "build", root, env=targets)
     sys.path.insert(0, str(root))
