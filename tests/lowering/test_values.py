@@ -81,3 +81,9 @@ def test_a_branch_that_is_not_taken_raises_no_floating_point_exception(model):
     stencil(u, v, out)
     assert libm.fetestexcept(0x3D) & ~inexact == 0
     assert out[0, :3].tolist() == [-1, -1, 0]
+
+
+def test_an_outer_of_columns_that_only_dace_takes_for_a_matrix(corners, target):
+    places, masses = np.arange(10.0).reshape(5, 2) ** 2, np.arange(5.0)
+    expected = np.subtract.outer(places[:, 0], places[:, 0]) @ masses
+    np.testing.assert_array_equal(target.call(corners.pulled, places, masses), expected)

@@ -7,20 +7,24 @@ then broadcasts what is left along the wrong axis.
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import Any
 from unittest import mock
 
 import dace
+from dace.frontend.common.op_repository import Replacements
 from dace.frontend.python import newast
 from dace.frontend.python.memlet_parser import MemletExpr
+
+from gt_aot.errors import StencilError
 
 Shape = list[Any]
 
 _Visitor = newast.ProgramVisitor
 _parse, _subscript = newast.ParseMemlet, _Visitor.visit_Subscript
 _assign, _update = _Visitor._add_assignment, _Visitor._add_aug_assignment
+_outer = Replacements._ufunc_rep["outer"]
 
 
 @contextmanager
@@ -33,6 +37,33 @@ def as_in_numpy() -> Iterator[None]:
         mock.patch.object(_Visitor, "_add_aug_assignment", _update_aligned),
     ):
         yield
+
+
+def with_either_outer(parse: Callable[[], dace.SDFG]) -> dace.SDFG:
+    """Programs written for DaCe take `np.add.outer` of two `a[:, 0:1]` for a matrix.
+
+    It has four axes in NumPy, so it is a matrix only in a program that cannot be parsed otherwise.
+    """
+    drops_axes = is_ambiguous = False
+
+    def outer(
+        visitor: Any, node: Any, sdfg: Any, state: Any, name: str, operands: Any, keywords: Any
+    ) -> Any:
+        nonlocal is_ambiguous
+        is_ambiguous |= any(1 in _shape(visitor, each) for each in operands)
+        if drops_axes:
+            operands = [_viewed_as(visitor, node, x, _long(_shape(visitor, x))) for x in operands]
+            state = visitor._add_state("outer")
+        return _outer(visitor, node, sdfg, state, name, operands, keywords)
+
+    with mock.patch.dict(Replacements._ufunc_rep, outer=outer):
+        try:
+            return parse()
+        except StencilError:
+            if drops_axes := is_ambiguous:
+                with suppress(StencilError):
+                    return parse()
+            raise
 
 
 def _parse_noting_shape(visitor: Any, names: Any, node: Any, *more: Any, **keywords: Any) -> Any:

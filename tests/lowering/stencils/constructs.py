@@ -441,3 +441,8 @@ def bitwise_indices(u: float64[N, M], n: int64[N], flags: int64, out: float64[N,
     for i in range(N):
         for j in range(flags & 1):
             out[i, j] += u[i, flags & 1]
+
+
+@dace.program
+def outer_of_columns(a: float64[N, M]):
+    return np.subtract.outer(a[:, 0:1], a[:, 1:2])

@@ -120,3 +120,9 @@ def look_up(u: float64[N], where: dace.int64[M], out: float64[M]):
 @dace.program
 def fused_multiply(a: float64[N], b: float64[N], c: float64[N]):
     return a * b + c
+
+
+@dace.program
+def pulled(places: float64[N, 2], masses: float64[N]):
+    x = places[:, 0:1]
+    return np.subtract.outer(x, x) @ masses
