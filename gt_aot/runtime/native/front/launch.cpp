@@ -3,9 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "contents.hpp"
+#include "booleans.hpp"
 #include "loader.hpp"
 #include "message.hpp"
+#include "table_entries.hpp"
 
 namespace gt_aot::front {
 namespace {

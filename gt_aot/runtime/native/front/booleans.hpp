@@ -1,12 +1,9 @@
-// The two cases in which the front library reads an array's elements.
+// Makes a Fortran caller's logical arrays safe for a kernel to read.
 #pragma once
 
 #include <gt_aot/table.hpp>
 
 namespace gt_aot::front {
-
-// For GT_AOT_CHECK=tables.
-gt_aot_status check_table_entries(const Call& call);
 
 // Some Fortran compilers store true as 255, and C++ may take any byte but 0 and 1 for either value.
 // A written array is put right in place, and any other in a copy that lasts for the call.
