@@ -72,7 +72,10 @@ def argument(name: str, declared, levels: tuple[int, int], switch: bool, generat
         return getattr(importlib.import_module(module), kind)(*members)
     dtype = np.dtype(getattr(declared, "dtype", declared).kind.name.lower())
     if isinstance(declared, types.ScalarType):
-        whole = 1 if "start" in name else LEVELS - 1 if re.search("end|nlev", name) else 3
+        # GT4Py fails where bounds leave a region empty, so a damping layer ends inside the domain.
+        is_first = re.search("start|shift|model_top", name)
+        is_last = re.search("end|nlev|surface_level", name) and "damping" not in name
+        whole = 1 if is_first else LEVELS - 1 if is_last else 3
         return {"b": switch, "i": dtype.type(whole), "f": dtype.type(0.7)}[dtype.kind]
     is_vertical = {each: each.kind == gtx.DimensionKind.VERTICAL for each in declared.dims}
     domain = gtx.domain({x: levels if is_vertical[x] else GRID.size.get(x, 3) for x in is_vertical})
