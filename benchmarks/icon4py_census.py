@@ -29,6 +29,7 @@ from gt_aot import manifest
 LEVELS = 8
 GRID = simple.simple_grid(num_levels=LEVELS)
 SKIP_VALUES = ("V2C", "V2E", "V2E2V")
+TOO_SLOW_IN_GT4PY = ("graupel_run", "muphys_run")
 
 
 def modules(parts: list[str]) -> list[str]:
@@ -133,6 +134,8 @@ def compare(signature, backend, folder: Path, halo: int = 2) -> str:
             program.with_backend(backend)(*given, offset_provider=GRID.connectivities)
         except (TypeError, ValueError) as error:
             return compare(signature, backend, folder, 8) if halo < 8 else f"refused: {error}"
+        if signature.name in TOO_SLOW_IN_GT4PY:
+            return "no reference: GT4Py's JIT takes too long"
         scalars = repr((signature.qualified_name, switch, [x for x in given if np.isscalar(x)]))
         key = hashlib.sha256(b"".join([scalars.encode(), *(x.tobytes() for x in arrays(before))]))
         try:
@@ -147,7 +150,6 @@ def compare(signature, backend, folder: Path, halo: int = 2) -> str:
 
 def main() -> None:
     warnings.simplefilter("ignore")
-    sys.setrecursionlimit(20_000)  # for GT4Py's lowering of muphys
     folder = Path(sys.argv[1]).resolve()
     results = {
         name: f"not built: {cause}" for name, cause in build(folder, modules(sys.argv[2:])).items()
