@@ -22,7 +22,7 @@ def main(side: str = "") -> None:
         environment = {
             **os.environ,
             "PYTHONPATH": str(root),
-            "GT_AOT_EXCLUDE": "*.microphysics.*",
+            "GT_AOT_EXCLUDE": "*graupel*",
             "GT4PY_BUILD_CACHE_LIFETIME": "persistent",
             "GT4PY_BUILD_CACHE_DIR": folder,
         }

@@ -1,6 +1,6 @@
-"""A step of icon4py's single-moment microphysics, beside each GT4Py backend that compiles it.
+"""A step of icon4py's microphysics, beside each GT4Py backend that compiles it.
 
-    python -O benchmarks/icon4py_microphysics.py FOLDER [--target cuda --side 200]
+    python -O benchmarks/icon4py_microphysics.py FOLDER [--scheme muphys] [--target cuda --side 200]
 
 `dace-plain` is the `dace` backend without its optimiser, which takes many minutes on this
 scheme. FOLDER keeps the peers' builds.
@@ -16,6 +16,8 @@ import time
 from pathlib import Path
 
 EXAMPLE = Path(__file__).resolve().parents[1] / "integration/icon4py"
+SCHEMES = {"single-moment": ("graupel", "*.muphys.*"), "muphys": ("muphys", "*.microphysics.*")}
+"""For each, its case in the example, and the stencils that it does without."""
 TURNS = 15
 TOLERANCE = 1e-11
 """Of a field's largest value."""
@@ -25,6 +27,7 @@ def main() -> None:
     raw = argparse.RawDescriptionHelpFormatter
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=raw)
     parser.add_argument("folder", type=Path)
+    parser.add_argument("--scheme", choices=SCHEMES, default="single-moment")
     parser.add_argument("--target", choices=["cpu", "cuda"], default="cpu")
     parser.add_argument("--side", type=int, default=50, help="2 × SIDE² cells")
     parser.add_argument("--levels", type=int, default=80)
@@ -33,7 +36,8 @@ def main() -> None:
 
     folder = chosen.folder.resolve()
     root = shutil.copytree(EXAMPLE, folder / f"microphysics_{chosen.target}", dirs_exist_ok=True)
-    settings = {"GT_AOT_TARGETS": chosen.target, "GT_AOT_EXCLUDE": "*.diffusion.*"}
+    case, unused = SCHEMES[chosen.scheme]
+    settings = {"GT_AOT_TARGETS": chosen.target, "GT_AOT_EXCLUDE": f"*.diffusion.*,{unused}"}
     command = [sys.executable, "-O", "-m", "gt_aot", "build", "--quiet", root]
     subprocess.run(command, env={**os.environ, **settings}, check=True)
     os.environ.update(GT4PY_BUILD_CACHE_LIFETIME="persistent", GT4PY_BUILD_CACHE_DIR=str(folder))
@@ -49,7 +53,7 @@ def main() -> None:
     cases = {}
     for name in ("prebuilt", *chosen.peers):
         backend = run.backend_named(name, chosen.target)
-        cases[name] = run.case_of("graupel", backend, chosen.side, chosen.levels)
+        cases[name] = run.case_of(case, backend, chosen.side, chosen.levels)
         cases[name].construct()
         print(f"{name}: the first step took {timed(name):.1f} s", flush=True)
         for key, field in cases[name].outputs.items():

@@ -8,6 +8,7 @@ in. It takes 6 to 20 minutes on two cores to compile them, so FOLDER keeps its c
 
 import argparse
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -17,11 +18,17 @@ from unittest import mock
 
 EXAMPLE = Path(__file__).resolve().parents[2] / "integration/icon4py"
 ONLY_FOR_OUTPUT_AND_RANKS = ("uxarray", "zarr", "serialbox", "pymetis")
+AT_THE_BOUNDARY = "C2E2C|C2E2C2E|C2E2C2E2C|C2E2CO|E2C|E2C2E|E2C2EO|E2C2V"
+"""The tables that have skip values on a limited-area grid."""
 
 
-def build(root: Path, target: str) -> None:
+def build(root: Path, target: str, limited_area: bool) -> None:
     shutil.copytree(EXAMPLE, root, dirs_exist_ok=True)
-    (root / "baroclinic_wave.recorded.toml").replace(root / "gt-aot.recorded.toml")
+    record = (root / "baroclinic_wave.recorded.toml").read_text()
+    if limited_area:
+        record = re.sub(rf'("({AT_THE_BOUNDARY})" = .*)false', r"\1true", record)
+        record = record.replace('"limited_area" = [false]', '"limited_area" = [true]')
+    (root / "gt-aot.recorded.toml").write_text(record)
     settings = {"GT_AOT_TARGETS": target, "GT_AOT_EXCLUDE": "*graupel*"}
     start = time.perf_counter()
     command = [sys.executable, "-O", "-m", "gt_aot", "build", "--quiet", root]
@@ -37,18 +44,21 @@ def main() -> None:
     parser.add_argument("--splits", type=int, default=4, help="20 × 4^SPLITS cells")
     parser.add_argument("--levels", type=int, default=80)
     parser.add_argument("--turns", type=int, default=15, help="a time is the median of so many")
+    parser.add_argument("--limited-area", action="store_true")
     parser.add_argument("--no-jit", action="store_true")
     chosen = parser.parse_args()
 
     folder = chosen.folder.resolve()
-    build(root := folder / chosen.target, chosen.target)
+    build(root := folder / chosen.target, chosen.target, chosen.limited_area)
     os.environ.update(GT4PY_BUILD_CACHE_LIFETIME="persistent", GT4PY_BUILD_CACHE_DIR=str(folder))
     sys.path.insert(0, str(root))
     sys.modules.update({name: mock.MagicMock() for name in ONLY_FOR_OUTPUT_AND_RANKS})
     import measure
     import wave_model
 
-    model = wave_model.Model(chosen.target, chosen.splits, chosen.levels, folder)
+    model = wave_model.Model(
+        chosen.target, chosen.splits, chosen.levels, chosen.limited_area, folder
+    )
     if not chosen.no_jit:
         model.compile_jit()
     measure.report(model, chosen.turns)

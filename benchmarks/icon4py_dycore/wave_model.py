@@ -55,7 +55,9 @@ class Call:
 class Model:
     """After two steps. Geometry and metrics always run prebuilt."""
 
-    def __init__(self, target: str, splits: int, levels: int, folder: Path) -> None:
+    def __init__(
+        self, target: str, splits: int, levels: int, limited_area: bool, folder: Path
+    ) -> None:
         self.target, self.side, self.sides, self.log = target, "gt-aot", ["gt-aot"], None
         model_options.setup_program = lambda **options: Program(self, **options)
         import baroclinic_wave as wave  # only now, since icon4py's modules import that name
@@ -64,7 +66,7 @@ class Model:
         self.backend = backend = wave.backend_named("prebuilt", target)
         ranks = wave.decomposition
         alone = ranks.get_process_properties(ranks.get_runtype(with_mpi=False))
-        wave.globe.write(grid := folder / f"globe_{splits}.nc", splits)
+        wave.globe.write(grid := folder / f"globe_{splits}.nc", splits, limited_area)
         settings = wave.experiment(folder, levels, steps=2)
         mesh = wave.driver_utils.create_grid_manager(grid, settings.vertical_grid, backend, alone)
         self._states, self._driver = wave.driver.run_driver(

@@ -53,13 +53,14 @@ def experiment(folder: Path, levels: int, steps: int) -> config.ExperimentConfig
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--splits", type=int, default=3, help="20 × 4^SPLITS cells")
+    parser.add_argument("--limited-area", action="store_true")
     add_shared_options(parser)
     chosen = parser.parse_args()
 
     backend = model_options.customize_backend(None, backend_named(chosen.backend, chosen.device))
     alone = decomposition.get_process_properties(decomposition.get_runtype(with_mpi=False))
     with tempfile.TemporaryDirectory() as folder:
-        globe.write(grid := Path(folder, "grid.nc"), chosen.splits)
+        globe.write(grid := Path(folder, "grid.nc"), chosen.splits, chosen.limited_area)
         settings = experiment(Path(folder), chosen.levels, chosen.steps)
         start = time.perf_counter()
         manager = driver_utils.create_grid_manager(

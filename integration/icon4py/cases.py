@@ -1,4 +1,4 @@
-"""Two of icon4py's components on seeded fields. Each case has `construct`, `step` and `outputs`."""
+"""Three of icon4py's components on seeded fields. Each case has `construct`, `step` and `outputs`."""
 
 import gt4py.next as gtx
 import numpy as np
@@ -133,3 +133,60 @@ class Graupel(Case):
 
     def step(self, is_first: bool) -> None:
         self._model.run(dtime=10.0, **self._inputs, **self._tendencies)
+
+
+class Muphys(Case):
+    """`graupel_run` on a standard atmosphere, with clouds over a third of the cells."""
+
+    def __init__(self, grid, backend) -> None:
+        from icon4py.model.atmosphere.subgrid_scale_physics.muphys.core.definitions import Q
+
+        super().__init__(grid, backend)
+        shape = (grid.num_cells, grid.num_levels)
+        height = np.linspace(20000, 0, grid.num_levels) + np.zeros(shape)
+        temperature = np.maximum(295 - 0.0065 * height, 215) + self._generator.normal(0, 1, shape)
+        pressure = 1e5 * np.exp(-height / 8000)
+        is_cloudy = np.sin(np.arange(grid.num_cells) / 16)[:, None] > 0.5
+
+        def placed(values):
+            return gtx.as_field((CellDim, KDim), values, allocator=self._allocator)
+
+        def cloud(bottom, top):
+            is_there = is_cloudy & (bottom <= height) & (height < top)
+            return placed(is_there * self._generator.uniform(0, 5e-4, shape))
+
+        vapour = placed(0.01 * np.exp(-height / 1800) * (1 + is_cloudy))
+        layers = {"c": (1000, 6000), "r": (0, 4000), "s": (3000, 9000), "i": (6000, 12000)}
+        species = {name: cloud(*ends) for name, ends in (layers | {"g": (2000, 7000)}).items()}
+        self.outputs = {
+            name: self.field(0, 0, CellDim, KDim)
+            for name in (*Q._fields, "t_out", "pflx", "pr", "ps", "pi", "pg", "pre")
+        }
+        self._arguments = {
+            "dz": self.field(200, 300, CellDim, KDim),
+            "te": placed(temperature),
+            "p": placed(pressure),
+            "rho": placed(pressure / (287 * temperature)),
+            "q_in": Q(v=vapour, **species),
+            "q_out": Q(*(self.outputs[name] for name in Q._fields)),
+            **{name: each for name, each in self.outputs.items() if name not in Q._fields},
+        }
+
+    def construct(self) -> None:
+        from icon4py.model.atmosphere.subgrid_scale_physics.muphys import config
+        from icon4py.model.atmosphere.subgrid_scale_physics.muphys.driver import run_graupel_only
+
+        self._program = run_graupel_only.setup_graupel(
+            dt=30.0,
+            qnc=config.MuphysConfig.qnc,
+            backend=self.backend,
+            horizontal_start=0,
+            horizontal_end=self.grid.num_cells,
+            vertical_start=0,
+            vertical_end=self.grid.num_levels,
+            enable_dace_hooks="dace" in str(self.backend),
+            scheme=config.MuphysConfig.scheme,
+        )
+
+    def step(self, is_first: bool) -> None:
+        self._program(**self._arguments)

@@ -1,14 +1,19 @@
-"""Writes an icosahedral mesh of the Earth as a grid file of ICON."""
+"""Writes an icosahedral mesh of the Earth, or of a region, as a grid file of ICON."""
 
 import netCDF4
 import numpy as np
+import region
 from scipy.spatial import ConvexHull
 
 RADIUS = 6.371229e6
 
 
-def write(path, splits: int) -> None:
-    """It has 20 × 4^splits cells. An edge's normal points from its first cell to its second."""
+def write(path, splits: int, limited_area: bool = False) -> None:
+    """It has 20 × 4^splits cells, or about as many north of 30° N.
+
+    An edge's normal points from its first cell to its second.
+    """
+    splits += limited_area
     golden = (1 + 5**0.5) / 2
     corners = [(0, short, long) for short in (1, -1) for long in (golden, -golden)]
     vertices = _unit(np.array([np.roll(each, turn) for each in corners for turn in range(3)]))
@@ -40,7 +45,6 @@ def write(path, splits: int) -> None:
     }
     solid_angles = 2 * np.arctan2(np.linalg.det(vertices[c2v]), 1 + (a * b + b * c + c * a).sum(1))
     variables = {
-        **{name: table + 1 for name, table in tables.items()},
         "cell_area": solid_angles * RADIUS**2,
         "dual_area": ((lengths * duals / 4)[v2e] * (v2e >= 0)).sum(1),
         "edge_length": lengths,
@@ -51,13 +55,17 @@ def write(path, splits: int) -> None:
         "orientation_of_normal": np.where(e2c[c2e, 0] == own, 1, -1),
         "edge_orientation": np.where(is_first, 1, -1) * turns[v2e] * (v2e >= 0),
     }
+    for kind, points in {"c": cells, "e": edges, "v": vertices}.items():
+        variables[f"{kind}lon"] = np.arctan2(points[:, 1], points[:, 0])
+        variables[f"{kind}lat"] = np.arcsin(points[:, 2])
+        variables[f"refin_{kind}_ctrl"] = np.zeros(len(points), int)
+    if limited_area:
+        tables, variables = region.cut(tables, variables, cells[:, 2] > 0.5)
+    variables |= {name: table + 1 for name, table in tables.items()}
     with netCDF4.Dataset(path, "w") as file:
         file.setncatts({"uuidOfHGrid": "globe", "grid_root": 1, "grid_level": splits})
-        for name, points in {"cell": cells, "edge": edges, "vertex": vertices}.items():
-            file.createDimension(name, len(points))
-            variables[f"{name[0]}lon"] = np.arctan2(points[:, 1], points[:, 0])
-            variables[f"{name[0]}lat"] = np.arcsin(points[:, 2])
-            variables[f"refin_{name[0]}_ctrl"] = np.zeros(len(points), int)
+        for name in ("cell", "edge", "vertex"):
+            file.createDimension(name, len(variables[f"{name[0]}lon"]))
         for name, values in variables.items():
             axes = [file.createDimension(f"{name}_{n}", n) for n in values.T.shape]
             file.createVariable(name, values.dtype, axes)[:] = values.T

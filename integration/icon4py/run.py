@@ -44,7 +44,7 @@ def add_shared_options(parser: argparse.ArgumentParser) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("component", choices=["diffusion", "graupel"])
+    parser.add_argument("component", choices=["diffusion", "graupel", "muphys"])
     parser.add_argument("--side", type=int, help="2 × SIDE² cells, in place of `simple_grid`")
     add_shared_options(parser)
     chosen = parser.parse_args()

@@ -99,3 +99,11 @@ def test_a_scan_reuses_the_work_of_the_level_before(corners, call, field, levels
     for k in range(levels, 0, -1):
         expected.insert(0, 0.5 * expected[0] + ratio[k + 1] - 2.0 * ratio[k] + 4.0 * ratio[k - 1])
     assert call("scan_of_three_levels", a, b, out=along(corners.K, [0] * levels)) == expected[:-1]
+
+
+@pytest.mark.parametrize("above", [False, True])
+@pytest.mark.parametrize("below", [False, True])
+def test_an_output_keeps_what_a_partial_update_leaves(corners, runner, below, above):
+    a, out = runner.placed((along(corners.K, [1, 2, 3, 4]), along(corners.K, [9] * 4)))
+    runner.shim(corners, "update_in_part")(a, out, below, above)
+    assert out.asnumpy().tolist() == [9 + above, *([4, 6] if below else [9, 9]), 9]

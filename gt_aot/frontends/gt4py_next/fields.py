@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import abc
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol
 
@@ -134,9 +134,17 @@ class Pointwise(Field):
         self._built_on(dtype, *operands)
         self.operator = operator
 
-    def work(self, costs: CostModel, of: Callable[[Field], Work]) -> Work:
-        operations, loads = super().work(costs, of)
-        return Work(operations + costs.of_operator(self.operator), loads)
+    def expression(self, ending_at: Container[Field]) -> tuple[set[Pointwise], set[Field]]:
+        """The operations that make it at one point, each once, and the fields that they read."""
+        inside, leaves, waiting = {self}, set(), list(self.operands)
+        while waiting:
+            field = waiting.pop()
+            if not isinstance(field, Pointwise) or field in ending_at:
+                leaves.add(field)
+            elif field not in inside:
+                inside.add(field)
+                waiting += field.operands
+        return inside, leaves
 
     def at(self, point: Point, reader: Reader) -> Term:
         operands = [reader.value(operand, point) for operand in self.operands]

@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from gt_aot.frontends.gt4py_next import commoning, masks, scheduling, terms
+from gt_aot.frontends.gt4py_next import commoning, masks, scheduling, terms, unchanged
 from gt_aot.frontends.gt4py_next.arguments import Arguments
 from gt_aot.frontends.gt4py_next.fields import Stored
 from gt_aot.frontends.gt4py_next.nests import Box, Choice, Nest
@@ -128,7 +128,14 @@ class _Builder:
         resolve = self._resolver(nest, point, state)
         carried = nest.recurrence.carried if nest.recurrence else ()
         guards = {place: _is_inside(guard) for place, guard in nest.guards.items()}
-        roots = [_under(guards.get(place), value) for place, value in nest.stores]
+        roots = []
+        for place, value in nest.stores:
+            changes, value = unchanged.partial_update(place, value)
+            roots.append(_under(guards.get(place), value))
+            if changes:
+                guards[place] = (
+                    terms.apply("and", guards[place], changes) if place in guards else changes
+                )
         roots += [value for _, _, value in carried]
         body, results = scheduling.statements(roots, resolve, nest.line)
         places: list[Term | Load] = [*(place for place, _ in nest.stores), *state]

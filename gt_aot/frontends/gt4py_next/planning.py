@@ -19,6 +19,7 @@ from gt_aot.frontends.gt4py_next.fields import (
     Field,
     Needs,
     Point,
+    Pointwise,
     Scan,
     ScanResult,
     Stored,
@@ -103,9 +104,17 @@ class Planner:
         kept: dict[Field, tuple[Demand, bool]] = {}
         speculative: set[Field] = set()
 
+        def of_operand(field: Field) -> Work:
+            return Work(0, 1) if field in expected else work_of(field)
+
         @functools.cache
         def work_of(field: Field) -> Work:
-            return field.work(self._costs, lambda x: Work(0, 1) if x in expected else work_of(x))
+            if not isinstance(field, Pointwise):
+                return field.work(self._costs, of_operand)
+            inside, leaves = field.expression(ending_at=expected)
+            own = sum(self._costs.of_operator(each.operator) for each in inside)
+            operations, loads = zip(*map(of_operand, leaves), strict=True)
+            return Work(own + sum(operations), sum(loads))
 
         def needs(field: Field, demand: Demand) -> Needs:
             if isinstance(field, Scan) or self._is_better_stored(field, demand, work_of):

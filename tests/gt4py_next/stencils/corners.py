@@ -2,7 +2,7 @@
 
 import gt4py.next as gtx
 from gt4py.next import astype, float64, int32, neighbor_sum, where
-from gt4py.next.experimental import as_offset
+from gt4py.next.experimental import as_offset, concat_where
 
 from .mesh import C2E, C2EDim, Cell, Cells, Edges, K, Weights
 
@@ -67,3 +67,14 @@ def _upwards(below: float, under: float, own: float, over: float) -> float:
 def scan_of_three_levels(a: Column, b: Column) -> Column:
     ratio = a / b
     return _upwards(ratio(K + 1), ratio, ratio(K - 1))
+
+
+@gtx.field_operator
+def _updated_in_part(a: Column, old: Column, below: bool, above: bool) -> Column:
+    inner = concat_where(K < 3, 2.0 * a, old) if below else old
+    return concat_where(K >= 1, inner, old + a if above else old)
+
+
+@gtx.program
+def update_in_part(a: Column, out: Column, below: bool, above: bool):
+    _updated_in_part(a, out, below, above, out=out)
