@@ -16,7 +16,7 @@ from gt_aot import forms
 from gt_aot.errors import BuildError
 from gt_aot.forms import Form, Misfit
 from gt_aot.signature import Value
-from gt_aot.stencil import Connectivity, Externals, TargetName
+from gt_aot.stencil import Connectivity, Externals, Math, TargetName
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -32,6 +32,7 @@ _NAME = r"[A-Za-z_\u0080-\uffff][A-Za-z0-9_\u0080-\uffff]*"
 _MODULE = rf"{_NAME}(\.{_NAME})*"
 _TARGETS = forms.list_of(forms.choice("cpu", "cuda"))
 _FP_MODE = forms.choice("strict", "contract", "fast")
+_MATH = forms.choice("portable", "system")
 _OPTIMIZE = forms.text(
     rf"auto|none|{_MODULE}:{_NAME}", '"auto", "none" or "module:function"', fold=("auto", "none")
 )
@@ -49,6 +50,7 @@ class Override:
     fp_mode: FpMode | None = None
     optimize: str | None = None
     layout: tuple[str, ...] | None = None
+    math: Math | None = None
 
 
 @dataclass(frozen=True)
@@ -107,10 +109,20 @@ class Settings:
         default="strict",
         metadata=_key(
             _FP_MODE,
-            '`"strict"` is IEEE arithmetic with no contraction: `+ - * / sqrt` give the same bits'
-            ' on every CPU level, though libm and parallel reductions need not. `"contract"` allows'
+            '`"strict"` is IEEE arithmetic with no contraction, which gives the same bits on every'
+            ' CPU level and on the GPU, though parallel reductions need not. `"contract"` allows'
             ' fused multiply-add. `"fast"` compiles with `-ffast-math`.',
             '`"strict"`',
+        ),
+    )
+    math: Math = field(
+        default="portable",
+        kw_only=True,
+        metadata=_key(
+            _MATH,
+            'Whose `exp`, `log`, `pow` and their kin: `"portable"`, gt-aot\'s own, which vectorise'
+            ' and have the same bits everywhere, or `"system"`, the platform\'s.',
+            '`"portable"`',
         ),
     )
     optimize: str = field(
@@ -181,13 +193,14 @@ class Settings:
                     match=forms.text(r".+", "a glob pattern"),
                     targets=_TARGETS,
                     fp_mode=_FP_MODE,
+                    math=_MATH,
                     optimize=_OPTIMIZE,
                     layout=_LAYOUT,
                 ),
                 may_be_empty=True,
             ),
-            "Tables of `match`, a glob over `module:name`, with `targets`, `fp-mode`, `optimize`"
-            " or `layout` for those stencils. The last that matches wins.",
+            "Tables of `match`, a glob over `module:name`, with `targets`, `fp-mode`, `math`,"
+            " `optimize` or `layout` for those stencils. The last that matches wins.",
             "none",
         ),
     )

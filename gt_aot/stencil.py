@@ -10,6 +10,7 @@ from gt_aot.errors import StencilWarning
 from gt_aot.signature import Signature, Value
 
 TargetName = Literal["cpu", "cuda"]
+Math = Literal["portable", "system"]
 
 Externals = tuple[tuple[str, Value | str], ...]
 """One set for a GTScript stencil. What is no plain number is spelt as text."""
@@ -45,6 +46,7 @@ class Options:
 
     targets: tuple[TargetName, ...] = ("cpu",)
     optimize: Literal["auto", "none"] | Callable[[Any, str], Any] = "auto"
+    math: Math = "portable"
     blas: bool = False
     layout: tuple[str, ...] | None = None
     gt4py_options: Callable[[str, str], Any] | None = None
@@ -65,6 +67,7 @@ class Kernel:
     own_unit: bool = False
     """It holds code of the user's or includes of its own, so it cannot share a translation unit."""
     libraries: tuple[Literal["blas", "lapack"], ...] = ()
+    calls_portable_math: bool = False
     notes: tuple[str, ...] = ()
     """What the optimiser did and left, for `gt-aot show`."""
 

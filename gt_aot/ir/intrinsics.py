@@ -45,7 +45,8 @@ _TABLE = (
     (Typing.REAL, Work.LIBRARY_CALL, "sinh cosh tanh asinh=arcsinh acosh=arccosh atanh=arctanh"),
     (Typing.REAL, Work.LIBRARY_CALL, "atan2=arctan2 erf erfc lgamma tgamma=gamma"),
     (Typing.REAL, Work.LIBRARY_CALL, "ldexp nextafter remainder fraction_part mantissa"),
-    (Typing.REAL, Work.DIVISION, "sqrt"),
+    (Typing.REAL, Work.DIVISION, "sqrt times_root"),
+    (Typing.REAL, Work.INSTRUCTION, "base_of_root"),
     (Typing.REAL, Work.INSTRUCTION, "copysign heaviside deg2rad=radians rad2deg=degrees"),
     (Typing.ROUNDING, Work.INSTRUCTION, "ceil floor trunc rint=round"),
     (Typing.ROUNDING, Work.INSTRUCTION, "round_away=round_away_from_zero"),
@@ -65,6 +66,22 @@ INTRINSICS = {
 
 NAMES = {word: each.name for each in INTRINSICS.values() for word in (each.name, *each.synonyms)}
 """For each name and synonym, the name."""
+
+PORTABLE = {
+    name: f"portable_{name}"
+    for names in (
+        "exp exp2 expm1 log log2 log10 log1p pow cbrt",
+        "sin cos tan atan atan2 asin acos sinh cosh tanh erf",
+    )
+    for name in names.split()
+}
+"""The functions that `kernel/portable_math.hpp` has for real numbers, and their names there."""
+
+INTRINSICS |= {x: Intrinsic(x, Typing.REAL, Work.LIBRARY_CALL, ()) for x in PORTABLE.values()}
+
+
+def is_portable(operator: str) -> bool:
+    return operator.startswith("portable_")
 
 
 def work_of(operator: str) -> Work:

@@ -429,12 +429,14 @@ Schedule = Literal[
     "warp_per_row",
     "warp_windows",
     "memcpy",
+    "strip_call",
 ]
 
 
 @dataclass(frozen=True, eq=False)
 class Launch(Statement):
-    """A GPU kernel. The pass that makes it, `map_threads`, is the last, and explains `schedule`."""
+    """A GPU kernel, whose `schedule` is explained in `map_threads`. Or a CPU's `strip_call`: a
+    loop of calls that the runtime does in SIMD lanes."""
 
     schedule: Schedule
     depth: int

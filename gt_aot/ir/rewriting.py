@@ -16,6 +16,7 @@ from gt_aot.ir.nodes import (
     Expr,
     If,
     Label,
+    Launch,
     Load,
     Loop,
     Native,
@@ -36,7 +37,10 @@ def rewrite(value: Expr, rule: Rule) -> Expr:
 
 
 def rewrite_children(value: Expr, rule: Rule) -> Expr:
-    children = [rewrite(child, rule) for child in value.children]
+    return with_children(value, [rewrite(child, rule) for child in value.children])
+
+
+def with_children(value: Expr, children: list[Expr]) -> Expr:
     if all(new is old for new, old in zip(children, value.children, strict=True)):
         return value
     if isinstance(value, Load):
@@ -71,7 +75,7 @@ def replace_bodies(statement: Statement, bodies: list[Body]) -> Statement:
         return statement
     if isinstance(statement, If):
         return replace(statement, then=bodies[0], otherwise=bodies[1])
-    assert isinstance(statement, (Loop, Repeat, Block))
+    assert isinstance(statement, (Loop, Repeat, Block, Launch))
     return replace(statement, body=bodies[0])
 
 

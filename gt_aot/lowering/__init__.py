@@ -21,6 +21,7 @@ from gt_aot.lowering import aliasing, bounds, notes, variants
 from gt_aot.lowering.bounds import Guarded
 from gt_aot.passes import stages
 from gt_aot.passes.pipeline import Pipeline, Step
+from gt_aot.passes.use_portable_math import use_portable_math
 from gt_aot.signature import Array, Group, Parameter, Signature, Size
 from gt_aot.stencil import Kernel, Lowered, Options, Stencil, TargetName
 from gt_aot.targets import TARGETS
@@ -92,9 +93,11 @@ def _kernel(
     observe: _Observe,
 ) -> Kernel:
     function = source.function
-    body = variants.specialise(function, options.variants)
-    pipeline = Pipeline(replace(function, body=body), target.costs, observe)
+    pipeline = Pipeline(function, target.costs, observe)
+    calls_portable_math = options.math == "portable" and pipeline.run(use_portable_math)
     if options.variants:
+        body = variants.specialise(pipeline.function, options.variants)
+        pipeline = Pipeline(replace(function, body=body), target.costs, observe)
         observe(Step("copying it for its variants", pipeline.function))
         pipeline.run(*stages.SIMPLIFY)
     if options.optimize == "auto":
@@ -111,6 +114,7 @@ def _kernel(
         target.print(pipeline.function, signature, in_place),
         own_unit=bool(function.preamble),
         libraries=function.libraries,
+        calls_portable_math=calls_portable_math,
         notes=remarks,
     )
 

@@ -9,11 +9,12 @@ from gt_aot.ir.nodes import Body, Buffer, Declare, Function, Loop, whole
 from gt_aot.passes import stages
 from gt_aot.passes.parallelise_loops import why_serial
 from gt_aot.passes.pipeline import Step, name_of
+from gt_aot.passes.use_portable_math import use_portable_math
 from gt_aot.targets.cpp.printer import source_lines
 
 
 def describe(function: Function, steps: Iterable[Step], trusted: Iterable[str]) -> Iterator[str]:
-    routine = {name_of(each) for each in (*stages.SIMPLIFY, *stages.CLEAN_UP)}
+    routine = {name_of(each) for each in (*stages.SIMPLIFY, *stages.CLEAN_UP, use_portable_math)}
     applied = dict.fromkeys(x.name for x in steps if x.result and x.name not in routine)
     yield f"passes applied: {', '.join(applied) or 'none'}"
     yield from dict.fromkeys(_remains(function.body, threaded=False))

@@ -5,6 +5,10 @@ such a condition changes (index-set splitting). Library calls and branches by da
 their own, and so do groups of stores where there are many. Scalars that pass from loop to loop
 become arrays (scalar expansion).
 
+An elementary function is called once for the whole strip. A branch by data around such calls lists
+the points that take each side, and runs each side on its list (compress and expand). So no lane is
+idle, and none can raise an exception.
+
 Before:
 
     a: argument(float64[N])
@@ -45,57 +49,35 @@ After:
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator
 
-from gt_aot.ir import dependence, linear, values
-from gt_aot.ir.nodes import (
-    Assign,
-    Block,
-    Body,
-    Buffer,
-    Declare,
-    Exit,
-    Expr,
-    If,
-    Label,
-    Load,
-    Loop,
-    Op,
-    Repeat,
-    Statement,
-    Var,
-    define,
-    walk,
-    whole,
-)
-from gt_aot.ir.rewriting import (
-    innermost_first,
-    instantiate,
-    substitute,
-    with_bodies,
-    with_expressions,
-)
+from gt_aot.ir import dependence, linear
+from gt_aot.ir.nodes import Assign, Body, Declare, Expr, If, Loop, Op, Statement, Var, walk
+from gt_aot.ir.reductions import scatters
+from gt_aot.ir.rewriting import innermost_first
 from gt_aot.passes.phases import Branch, Partition, Phase, phases_in
 from gt_aot.passes.pipeline import Context
+from gt_aot.passes.strips import Strip, slots_of
 
 _STRIP = 512
 """In points. A row of doubles then fills one page, which a CPU's prefetcher streams best."""
-_PADDING = 8
-"""In elements. It keeps a strip's arrays from meeting in the same sets of the cache."""
+_SHORT_STRIP = 128
+_MOST_ARRAYS_IN_A_STRIP = 12
+"""With more, a loop of calls takes short strips, which stay in the first-level cache."""
 _SHORTEST_LOOP = 32
 """In points. A shorter one keeps its scalars in registers."""
+_SHORTEST_LOOP_OF_CALLS = 8
 _UNSWITCHED_BY_COMPILERS = 12
 """In statements: a body this short, whose branches do not depend on the point."""
 _MOST_PHASES = 80
 """Each is a loop to compile, and has arrays on the stack."""
+_MOST_PHASES_WITH_CALLS = 1000
 
 
 def distribute_loops(body: Body, context: Context) -> Body:
     def distribute(statements: Body) -> Iterator[Statement]:
         for each in statements:
-            if isinstance(each, Loop) and each.kind == "parallel" and len(each.counters) == 1:
+            if isinstance(each, Loop) and is_candidate(each):
                 yield from _distributed(each, context)
             else:
                 yield each
@@ -103,23 +85,31 @@ def distribute_loops(body: Body, context: Context) -> Body:
     return innermost_first(body, distribute)
 
 
+def is_candidate(loop: Loop) -> bool:
+    return loop.kind != "serial" and len(loop.counters) == 1 and not scatters(loop)
+
+
 def _distributed(loop: Loop, context: Context) -> Body:
     parts = Partition(loop, context.costs)
-    if len(parts.steps) < 2 and not any(isinstance(each, Branch) for each in parts.steps):
+    has_calls = any(each.kind == "call" for each in phases_in(parts.steps))
+    is_one_loop = len(parts.steps) < 2 and all(isinstance(each, Phase) for each in parts.steps)
+    if is_one_loop or (loop.kind == "reduction" and not has_calls):
         return (loop,)
-    if reason := _why_illegal(loop) or _why_unprofitable(loop, parts):
+    if reason := why_illegal(loop) or _why_unprofitable(loop, parts, has_calls):
         context.decline(reason, loop)
         return (loop,)
-    if most := _longest(loop.count):
-        return _Strip(loop, parts, most).over(linear.ZERO, loop.count)
+    is_wide = has_calls and len(set(slots_of(loop, parts).values())) > _MOST_ARRAYS_IN_A_STRIP
+    length = _SHORT_STRIP if is_wide else _STRIP
+    if (most := _longest(loop.count)) and most <= length:
+        return Strip(loop, parts, most).over(linear.ZERO, loop.count)
     strip = Var("int64", "strip")
-    start = linear.mul(strip, _STRIP)
-    stop = linear.extreme("min", linear.add(start, _STRIP), loop.count)
-    inside = _Strip(loop, parts, _STRIP).over(start, stop)
-    return (Loop(strip, linear.ceil_div(loop.count, _STRIP), inside, "parallel", loop.line),)
+    start = linear.mul(strip, length)
+    stop = linear.extreme("min", linear.add(start, length), loop.count)
+    inside = Strip(loop, parts, length).over(start, stop)
+    return (Loop(strip, linear.ceil_div(loop.count, length), inside, loop.kind, loop.line),)
 
 
-def _why_illegal(loop: Loop) -> str | None:
+def why_illegal(loop: Loop) -> str | None:
     """Each point keeps the order of its own statements, and a parallel loop needs no more."""
     if loop.may_fail or any(not isinstance(x, Assign | Declare | If) for x in walk(loop.body)):
         return "it holds more than assignments and branches"
@@ -130,16 +120,19 @@ def _why_illegal(loop: Loop) -> str | None:
     return None
 
 
-def _why_unprofitable(loop: Loop, parts: Partition) -> str | None:
+def _why_unprofitable(loop: Loop, parts: Partition, has_calls: bool) -> str | None:
     phases = list(phases_in(parts.steps))
-    if (linear.constant(loop.count) or _SHORTEST_LOOP) < _SHORTEST_LOOP:
+    shortest = _SHORTEST_LOOP_OF_CALLS if has_calls else _SHORTEST_LOOP
+    if (linear.constant(loop.count) or shortest) < shortest:
         return "it is too short"
-    if all(each.is_scalar for each in phases):
+    if all(each.kind == "scalar" for each in phases):
         return "no part of it would vectorise"
-    if len(phases) > _MOST_PHASES:
+    if len(phases) > (_MOST_PHASES_WITH_CALLS if has_calls else _MOST_PHASES):
         return "it would make too many loops"
     is_short = sum(len(each.statements) for each in phases) <= _UNSWITCHED_BY_COMPILERS
-    is_plain = not (parts.breaks or dependence.gathers(loop) or any(x.is_scalar for x in phases))
+    is_plain = not (parts.breaks or dependence.gathers(loop)) and all(
+        each.kind == "vector" for each in phases
+    )
     if is_short and is_plain and any(isinstance(each, Branch) for each in parts.steps):
         return "the compiler moves its branches out by itself"
     return None
@@ -151,96 +144,3 @@ def _longest(count: Expr) -> int | None:
         return None
     bounds = (linear.constant(each) or _longest(each) for each in count.arguments)
     return min((each for each in bounds if each and 0 < each <= _STRIP), default=None)
-
-
-class _Strip:
-    def __init__(self, loop: Loop, parts: Partition, most: int) -> None:
-        self._loop, self._parts = loop, parts
-        users = Counter(
-            x for each in phases_in(parts.steps) for x in whole(tuple(each.statements)).accesses
-        )
-        shape = (linear.integer(most + _PADDING),)
-        # An array of bytes would make a compiler take 32 points at a time.
-        self._arrays = {
-            x: Buffer(x.name, "int64" if x.dtype == "bool" else x.dtype, shape, (0,))
-            for x, count in users.items()
-            if count > 1 and x in loop.declared and x not in parts.repeated
-        }
-
-    def over(self, start: Expr, stop: Expr) -> Body:
-        stop = values.cast("int64", stop)
-        if self._parts.breaks:
-            work = self._in_segments(start, stop)
-        else:
-            work = (
-                If(values.apply("<", start, stop), self._steps(self._parts.steps, start, stop)),
-            )
-        return (*map(Declare, self._arrays.values()), *work)
-
-    def _in_segments(self, start: Expr, stop: Expr) -> Body:
-        """Each ends at the next break."""
-        first, end = (values.load(Buffer(name, "int64")) for name in ("first", "end"))
-        done = Label("done")
-
-        def cut(at: Expr) -> Assign:
-            is_inside = values.apply(
-                "and", values.apply("<", first, at), values.apply("<", at, end)
-            )
-            return Assign(end, values.apply("select", is_inside, at, end))
-
-        segment = (
-            If(values.apply(">=", first, stop), (Exit(done),)),
-            *define(end, stop),
-            *(cut(values.cast("int64", each)) for each in self._parts.breaks),
-            *self._steps(self._parts.steps, first, end),
-            Assign(first, end),
-        )
-        return (*define(first, start), Block(done, (Repeat(segment),)))
-
-    def _steps(self, steps: Sequence[Phase | Branch], first: Expr, end: Expr) -> Body:
-        def made(step: Phase | Branch) -> Statement:
-            if isinstance(step, Phase):
-                return self._loop_of(step, first, end)
-            then, otherwise = (self._steps(x, first, end) for x in (step.then, step.otherwise))
-            return If(substitute(step.condition, {self._loop.counter: first}), then, otherwise)
-
-        return tuple(map(made, steps))
-
-    def _loop_of(self, phase: Phase, first: Expr, end: Expr) -> Loop:
-        lane = Var("int64", "lane")
-
-        def element(scalar: Load) -> Load:
-            return values.load(self._arrays[scalar.buffer], [lane])
-
-        def read(value: Expr) -> Expr:
-            is_kept = isinstance(value, Load) and value.buffer in self._arrays
-            return (
-                values.cast(value.dtype, element(value))
-                if isinstance(value, Load) and is_kept
-                else value
-            )
-
-        def expanded(statement: Statement) -> Statement:
-            statement = with_expressions(statement, read)
-            if isinstance(statement, Assign) and statement.target.buffer in self._arrays:
-                place = element(statement.target)
-                return replace(
-                    statement, target=place, value=values.cast(place.dtype, statement.value)
-                )
-            return with_bodies(statement, lambda inner: map(expanded, inner))
-
-        body = tuple(map(expanded, self._with_repeated_scalars(phase)))
-        inside = whole(body)
-        own = [x for x in inside.accesses if x in self._loop.declared and x not in inside.declared]
-        point = {self._loop.counter: linear.add(first, lane)}
-        body = instantiate((*map(Declare, own), *body), point)
-        return Loop(lane, linear.sub(end, first), body, "parallel", self._loop.line)
-
-    def _with_repeated_scalars(self, phase: Phase) -> Body:
-        needed = set(whole(tuple(phase.statements)).accesses)
-        definitions: list[Statement] = []
-        for scalar, definition in reversed(self._parts.repeated.items()):
-            if scalar in needed:
-                needed.update(definition.accesses)
-                definitions.insert(0, definition)
-        return (*definitions, *phase.statements)

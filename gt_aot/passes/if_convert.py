@@ -64,7 +64,7 @@ _CHEAP = frozenset(
 
 
 class _Certain(NamedTuple):
-    """The places that every iteration accesses, whichever branches it takes."""
+    """The places that every iteration that gets here accesses, whichever branches it takes."""
 
     touched: set[Load]
     written: set[Load]
@@ -102,10 +102,15 @@ def _certain(body: Body) -> _Certain:
 
 
 def _converted(body: Body, loop: Loop, certain: _Certain, context: Context) -> Body:
+    def converted_side(side: Body) -> Body:
+        own = _certain(side)
+        on_side = _Certain(certain.touched | own.touched, certain.written | own.written)
+        return _converted(side, loop, on_side, context)
+
     result: list[Statement] = []
     for statement in body:
         if isinstance(statement, If):
-            inner = with_bodies(statement, lambda each: _converted(each, loop, certain, context))
+            inner = with_bodies(statement, converted_side)
             assert isinstance(inner, If)
             reason = _why_unprofitable(inner, loop) or _why_illegal(inner, loop, certain)
             if not reason:

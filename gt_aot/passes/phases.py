@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Literal
 
 from gt_aot.ir import dependence, linear, values
 from gt_aot.ir.cost import CostModel
-from gt_aot.ir.intrinsics import Work, work_of
+from gt_aot.ir.intrinsics import Work, is_portable, work_of
 from gt_aot.ir.nodes import Assign, Body, Buffer, Declare, Expr, If, Load, Loop, Op, Statement, walk
 from gt_aot.ir.rewriting import rewrite
 
@@ -21,12 +22,14 @@ _STORES_TOGETHER = 4
 """Such a loop is cut into parts that write to so many arrays."""
 _MOST_REPEATED_LOADS = 4
 """Of an index or a condition that each phase works out for itself."""
+_POWER = "portable_pow"
 
 
 @dataclass
 class Phase:
     statements: list[Statement]
-    is_scalar: bool
+    kind: Literal["vector", "scalar", "call"]
+    """A `call` holds one elementary function, or several powers of one base."""
 
 
 @dataclass
@@ -34,60 +37,124 @@ class Branch:
     """All points between two of the loop's `breaks` take one side."""
 
     condition: Expr
-    then: Sequence[Phase | Branch]
-    otherwise: Sequence[Phase | Branch]
+    then: Sequence[Step]
+    otherwise: Sequence[Step]
 
 
-def phases_in(steps: Sequence[Phase | Branch]) -> Iterator[Phase]:
+@dataclass
+class Compressed:
+    """Each side runs on a list of the points that take it."""
+
+    test: Phase
+    """The branch without its sides."""
+    then: Sequence[Step]
+    otherwise: Sequence[Step]
+
+
+Step = Phase | Branch | Compressed
+
+
+def phases_in(steps: Sequence[Step]) -> Iterator[Phase]:
     for step in steps:
-        yield from (step,) if isinstance(step, Phase) else phases_in([*step.then, *step.otherwise])
+        if isinstance(step, Phase):
+            yield step
+        else:
+            test = [step.test] if isinstance(step, Compressed) else []
+            yield from phases_in([*test, *step.then, *step.otherwise])
 
 
 class Partition:
     def __init__(self, loop: Loop, costs: CostModel) -> None:
         self._loop, self._costs = loop, costs
-        self._assignments = Counter(
-            each.target.buffer for each in walk(loop.body) if isinstance(each, Assign)
-        )
+        assignments = [each for each in walk(loop.body) if isinstance(each, Assign)]
+        self._assignments = Counter(each.target.buffer for each in assignments)
+        self._operands = {
+            operand.buffer: call.name
+            for call in (each.value for each in assignments)
+            if isinstance(call, Op) and is_portable(call.name)
+            for operand in call.arguments
+            if isinstance(operand, Load)
+        }
         self._read_late = set(_accessed_after_a_store(loop.body))
         self._values: dict[Buffer, Expr] = {}
         self.repeated: dict[Buffer, Assign] = {}
         """The scalars that are cheaper to work out in each phase than to keep."""
         self.breaks: dict[Expr, None] = {}
         """The counts at which the condition of some branch changes."""
-        self.steps = self._steps(loop.body)
+        self.depths: dict[Buffer, int] = {}
+        """For each scalar, how many compressed branches stand around its declaration."""
+        self.steps = self._steps(loop.body, 0)
 
-    def _steps(self, body: Body) -> list[Phase | Branch]:
-        steps: list[Phase | Branch] = []
+    def _steps(self, body: Body, depth: int) -> list[Step]:
+        steps: list[Step] = []
         declared = {each.buffer for each in body if isinstance(each, Declare)}
+        self.depths.update(dict.fromkeys(declared, depth))
         for each in body:
             if isinstance(each, Declare):
                 continue
             if isinstance(each, Assign) and each.target.buffer in declared and self._repeats(each):
                 self.repeated[each.target.buffer] = each
                 self._values[each.target.buffer] = self._expanded(each.value)
-            elif isinstance(each, If) and (branch := self._branch(each)):
+            elif isinstance(each, Assign) and (call := self._strip_call(each, declared)):
+                _append_call(steps, call)
+            elif isinstance(each, If) and (branch := self._branch(each, depth)):
                 steps.append(branch)
             else:
-                _append(steps, Phase([each], _stays_scalar(each)))
+                is_scalar = self._stays_scalar(each, depth)
+                _append(steps, Phase([each], "scalar" if is_scalar else "vector"))
         return [x for each in self._without_short_phases(steps) for x in _narrowed(each)]
 
-    def _branch(self, branch: If) -> Branch | None:
+    def _branch(self, branch: If, depth: int) -> Step | None:
         condition = self._expanded(branch.condition)
         if (breaks := self._breaks_of(condition)) is None:
-            return None
+            if not any(_is_call(each) for each in walk((branch,))):
+                return None
+            then, otherwise = (self._steps(each, depth + 1) for each in branch.bodies)
+            return Compressed(Phase([If(branch.condition, ())], "scalar"), then, otherwise)
         self.breaks.update(dict.fromkeys(breaks))
+        then = self._steps(branch.then, depth)
         if branch.is_variant:  # few points take its other side
-            return Branch(condition, self._steps(branch.then), [Phase([*branch.otherwise], True)])
-        return Branch(condition, self._steps(branch.then), self._steps(branch.otherwise))
+            return Branch(condition, then, [Phase([*branch.otherwise], "scalar")])
+        return Branch(condition, then, self._steps(branch.otherwise, depth))
 
-    def _without_short_phases(self, steps: list[Phase | Branch]) -> list[Phase | Branch]:
-        kept: list[Phase | Branch] = []
+    def _strip_call(self, assign: Assign, declared: set[Buffer]) -> Assign | None:
+        """It takes arrays over the lanes of its own block. `pow` also takes uniform values."""
+
+        def is_array(value: Expr) -> bool:
+            is_own = isinstance(value, Load) and value.buffer in declared - self.repeated.keys()
+            return is_own and self._assignments[value.loads[0].buffer] == 1
+
+        call = assign.value
+        if not (isinstance(call, Op) and _is_call(assign) and is_array(assign.target)):
+            return None
+        operands = tuple(x if is_array(x) else self._expanded(x) for x in call.arguments)
+        if all(is_array(x) or (call.name == _POWER and self._is_uniform(x)) for x in operands):
+            return replace(assign, value=replace(call, arguments=operands))
+        return None
+
+    def _stays_scalar(self, statement: Statement, depth: int) -> bool:
+        if not isinstance(statement, Assign) or any(map(self._calls, statement.expressions)):
+            return True
+        return self.depths.get(statement.target.buffer, 0) < depth  # it scatters
+
+    def _calls(self, value: Expr) -> bool:
+        """One of our own functions, if it is the same at every point, is hoisted."""
+        if isinstance(value, Op) and work_of(value.name) is Work.LIBRARY_CALL:
+            return not (is_portable(value.name) and self._is_uniform(self._expanded(value)))
+        return any(map(self._calls, value.children))
+
+    def _is_uniform(self, value: Expr) -> bool:
+        return self._loop.counter not in value.variables and self._reads_only_inputs(value)
+
+    def _without_short_phases(self, steps: list[Step]) -> list[Step]:
+        kept: list[Step] = []
         for number, step in enumerate(steps):
-            beside = steps[max(number - 1, 0) : number + 2]
-            if isinstance(step, Phase) and any(getattr(x, "is_scalar", False) for x in beside):
+            beside = {
+                getattr(each, "kind", None) for each in steps[max(number - 1, 0) : number + 2]
+            }
+            if isinstance(step, Phase) and step.kind == "vector" and "scalar" in beside:
                 is_short = self._costs.of_body(tuple(step.statements)) < _LEAST_VECTOR_WORK
-                step = Phase(step.statements, step.is_scalar or is_short)
+                step = Phase(step.statements, "scalar" if is_short else "vector")
             _append(kept, step)
         return kept
 
@@ -103,10 +170,12 @@ class Partition:
         may_change = scalar in self._read_late and any(x.buffer.may_alias for x in value.loads)
         if self._assignments[scalar] > 1 or assign.combine or may_change:
             return False
-        if not self._reads_only_inputs(value) or _calls_library(value):
+        if not self._reads_only_inputs(value) or self._calls(value):
             return False
         if self._loop.counter not in value.variables:
-            return True
+            return self._operands.get(scalar) != "portable_atan2"
+        if scalar in self._operands:
+            return False
         if any("int" not in x.dtype and dependence.is_gathered(x, self._loop) for x in value.loads):
             return False
         is_index_or_test = linear.is_integer(value) or value.dtype == "bool"
@@ -141,38 +210,47 @@ class Partition:
         return [linear.add(equal_at, n) for n in changes]
 
 
-def _append(steps: list[Phase | Branch], step: Phase | Branch) -> None:
+def _append(steps: list[Step], step: Step) -> None:
     last = steps[-1] if steps else None
-    if isinstance(last, Phase) and isinstance(step, Phase) and last.is_scalar == step.is_scalar:
+    if isinstance(last, Phase) and isinstance(step, Phase) and last.kind == step.kind != "call":
         last.statements += step.statements
     else:
         steps.append(step)
 
 
-def _narrowed(phase: Phase | Branch) -> Sequence[Phase | Branch]:
-    if isinstance(phase, Branch) or phase.is_scalar:
+def _append_call(steps: list[Step], call: Assign) -> None:
+    def base_of(statement: Statement) -> Expr | None:
+        value = statement.expressions[-1]
+        is_power = isinstance(value, Op) and value.name == _POWER and not value.arguments[1].loads
+        return value.children[0] if is_power else None
+
+    match steps[-1:]:
+        case [Phase(calls, "call")] if base_of(call) and base_of(call) == base_of(calls[0]):
+            calls.append(call)
+        case _:
+            steps.append(Phase([call], "call"))
+
+
+def _is_call(statement: Statement) -> bool:
+    value = statement.value if isinstance(statement, Assign) else None
+    return isinstance(value, Op) and is_portable(value.name)
+
+
+def _narrowed(phase: Step) -> Sequence[Step]:
+    if not isinstance(phase, Phase) or phase.kind != "vector":
         return [phase]
     if len(_arrays_written(phase.statements)) <= _MOST_STORES:
         return [phase]
-    parts = [Phase([], False)]
+    parts = [Phase([], "vector")]
     for each in phase.statements:
         if len(_arrays_written([*parts[-1].statements, each])) > _STORES_TOGETHER:
-            parts.append(Phase([], False))
+            parts.append(Phase([], "vector"))
         parts[-1].statements.append(each)
     return parts
 
 
 def _arrays_written(statements: list[Statement]) -> set[Buffer]:
     return {buffer for each in statements for buffer in each.written if buffer.shape}
-
-
-def _stays_scalar(statement: Statement) -> bool:
-    return isinstance(statement, If) or any(map(_calls_library, statement.expressions))
-
-
-def _calls_library(value: Expr) -> bool:
-    is_call = isinstance(value, Op) and work_of(value.name) is Work.LIBRARY_CALL
-    return is_call or any(map(_calls_library, value.children))
 
 
 def _accessed_after_a_store(body: Body) -> Iterator[Buffer]:

@@ -1,4 +1,4 @@
-"""Three of icon4py's components on seeded fields. Each case has `construct`, `step` and `outputs`."""
+"""Components of icon4py on seeded fields. Each case has `construct`, `step` and `outputs`."""
 
 import gt4py.next as gtx
 import numpy as np

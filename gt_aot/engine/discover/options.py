@@ -21,6 +21,7 @@ def options_for(stencil: Stencil, project_settings: Settings, importer: Importer
     return Options(
         targets=tuple(sorted(settings.targets)),
         optimize=_function(optimize, "optimize", importer) if ":" in optimize else optimize,
+        math=settings.math,
         blas=settings.blas is not None,
         layout=settings.layout if has_fields else None,
         gt4py_options=_function(tuning, "gt4py-options", importer) if tuning else None,

@@ -97,6 +97,7 @@ async def _provenance(
         "settings": {
             "levels": levels,
             "fp-mode": settings.fp_mode,
+            "math": settings.math,
             "optimize": settings.optimize,
             "openmp": settings.openmp,
             "blas": settings.blas,

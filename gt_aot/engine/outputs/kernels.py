@@ -81,9 +81,9 @@ class KernelCompiler:
             asyncio.gather(*map(self._compiler.compile, runtime_units(level, self._settings))),
         )
         lowered = (await self._lowerings.all()).values()
-        own = (
-            kernel for each in lowered for kernel in each.kernels if kernel.target == _target(level)
-        )
+        own = [x for each in lowered for x in each.kernels if x.target == _target(level)]
+        if level != CUDA and any(each.calls_portable_math for each in own):
+            runtime.append(await self._compiler.compile(_portable_math(level)))
         needs: list[str] = sorted({library for kernel in own for library in kernel.libraries})
         if level != CUDA:
             needs.append("system")
@@ -117,10 +117,14 @@ class KernelCompiler:
             members += [(found, each) for each in lowered.kernels if each.target == _target(level)]
         shared = [member for member in members if not member[1].own_unit]
         units = [shared, *([member] for member in members if member[1].own_unit)]
-        compiled = await asyncio.gather(
-            *(self._compile(level, flags, each) for each in units if each)
-        )
-        return [each for objects in compiled for each in objects]
+        compiling = [self._compile(level, flags, each) for each in units if each]
+        if level != CUDA and any(kernel.calls_portable_math for _, kernel in members):
+            compiling.append(self._ahead_of_the_link(_portable_math(level)))
+        return [each for objects in await asyncio.gather(*compiling) for each in objects]
+
+    async def _ahead_of_the_link(self, unit: TranslationUnit) -> list[ObjectFile]:
+        await self._compiler.compile(unit)
+        return []
 
     async def _compile(self, level: str, flags: Flags, members: list[_Member]) -> list[ObjectFile]:
         """A unit that fails is bisected, to find the stencil at fault."""
@@ -157,6 +161,11 @@ def _flags(level: str) -> Flags:
     if level == CUDA:
         return Flags("CUDA", is_kernel=True)
     return Flags("CXX", level, is_kernel=True)
+
+
+def _portable_math(level: str) -> TranslationUnit:
+    """It takes seconds to compile, so only a model that calls it has it."""
+    return TranslationUnit(NATIVE_DIR / "elementary" / "portable_math.cpp", _flags(level))
 
 
 def _dace_headers() -> Headers:

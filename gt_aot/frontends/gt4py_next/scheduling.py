@@ -2,7 +2,8 @@
 
 A choice by scalars or by position becomes an `if`, since the other side may lie outside its
 arrays. A choice by data works out both sides where they are cheap, so that the loop vectorises.
-A side with several gathers of its own is not cheap.
+A side with several gathers of its own is not cheap, nor one with a library call that nothing else
+needs.
 """
 
 from __future__ import annotations
@@ -80,12 +81,21 @@ class _Scheduler:
         self._gathers = sum(
             self._bits[x] for x in self._terms if x.is_gather and not x.value.is_table
         )
-        self._branches: set[Term] = set()
+        self._branches: dict[Term, int] = {}
+        """For each branch, the terms of its sides that are worked out ahead of it."""
+        calls = sum(self._bits[x] for x in self._terms if work_of(x.operator) is Work.LIBRARY_CALL)
+        only_under = self._needed_only_under(roots) if calls else {}
         for term in self._terms:
             sure = [self._surely[each] for each in term.operands]
-            if term.operator == "select" and self._is_lazy(*term.operands):
-                self._branches.add(term)
-                sure = [sure[0], sure[1] & sure[2]]
+            if term.operator == "select":
+                sides, private = sure[1] | sure[2], only_under.get(term.operands[0], 0)
+                if self._is_lazy(*term.operands):
+                    self._branches[term] = sure[1] & sure[2]
+                elif private & calls:
+                    # What other choices need too stays outside, or chains of them would double it.
+                    self._branches[term] = sides & ~private
+            if term in self._branches:
+                sure = [sure[0], self._branches[term]]
             self._surely[term] = functools.reduce(operator.or_, sure, self._bits[term])
             below = (self._below[each] | self._bits[each] for each in term.operands)
             self._below[term] = functools.reduce(operator.or_, below, 0)
@@ -94,6 +104,19 @@ class _Scheduler:
                 self._costly.add(term)
             if term.operator in ("select", "and", "or") and term.operands[0].reads_data:
                 self._sides.update(term.operands[1:])
+
+    def _needed_only_under(self, roots: Sequence[Term]) -> dict[Term, int]:
+        """For each condition, the terms whose every use lies on one side of choices by it."""
+        guards: dict[Term, frozenset[tuple[Term, int]]] = dict.fromkeys(roots, frozenset())
+        found: dict[Term, int] = {}
+        for term in reversed(self._terms):
+            for condition, _ in guards[term]:
+                found[condition] = found.get(condition, 0) | self._bits[term]
+            for side, operand in enumerate(term.operands):
+                is_side = side and term.operator == "select"
+                own = guards[term] | {(term.operands[0], side)} if is_side else guards[term]
+                guards[operand] = guards.get(operand, own) & own
+        return found
 
     def _is_lazy(self, condition: Term, then: Term, otherwise: Term) -> bool:
         tested, *sides = (self._below[x] | self._bits[x] for x in (condition, then, otherwise))
@@ -126,7 +149,10 @@ class _Scheduler:
                 else:
                     yield from self._plain(term, known, decided)
                     pending ^= self._bits[term]
-            together = [each for each in choices if each.operands[0] is choices[0].operands[0]]
+            # A condition waits for all its choices if it can, since they share their sides' work.
+            unready = {each.operands[0] for each in left if each in self._branches}
+            first = min(choices, key=lambda each: each.operands[0] in unready, default=None)
+            together = [x for x in choices if first and x.operands[0] is first.operands[0]]
             if together:
                 yield from self._choice(together, known, decided, results)
                 pending ^= sum(self._bits[term] for term in together)
@@ -151,9 +177,8 @@ class _Scheduler:
             elif term.operands[0] in decided:
                 roots.append(self._taken(term, decided))
             else:
-                condition, then, otherwise = term.operands
-                both = self._surely[then] & self._surely[otherwise]
-                roots.append(condition)
+                roots.append(term.operands[0])
+                both = self._branches[term]
                 while both:
                     roots.append(shared := self._terms[both.bit_length() - 1])
                     both &= ~self._surely[shared]

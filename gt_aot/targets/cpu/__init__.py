@@ -2,6 +2,7 @@
 
 from gt_aot.passes.block_columns import block_columns
 from gt_aot.passes.distribute_loops import distribute_loops
+from gt_aot.passes.extract_calls import extract_calls
 from gt_aot.passes.hoist_bounds_checks import hoist_bounds_checks
 from gt_aot.passes.hoist_invariant_divisions import hoist_invariant_divisions
 from gt_aot.passes.if_convert import if_convert
@@ -24,6 +25,7 @@ CPU = Target(
         hoist_bounds_checks,
         peel_boundaries,
         hoist_invariant_divisions,
+        extract_calls,
         if_convert,
         distribute_loops,
         if_convert,

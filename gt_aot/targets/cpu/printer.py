@@ -13,6 +13,7 @@ from gt_aot.ir.nodes import (
     Buffer,
     Expr,
     If,
+    Launch,
     Load,
     Loop,
     Op,
@@ -55,6 +56,30 @@ class CpuPrinter(Printer):
         else:
             return False
         return True
+
+    def statement(self, statement: Statement) -> None:
+        match statement:
+            case Launch(body=(Loop() as loop,)):
+                self._strip_call(loop)
+            case _:
+                super().statement(statement)
+
+    def _strip_call(self, loop: Loop) -> None:
+        def operand(value: Expr) -> str:
+            if isinstance(value, Load) and loop.counter in value.variables:
+                return self.pointer(value.buffer)
+            return self.text(value)
+
+        calls = [each for each in loop.body if isinstance(each, Assign)]
+        function = calls[0].value
+        assert isinstance(function, Op)
+        if function.name == "portable_pow":
+            powers = (f"{{{operand(x.target)}, {operand(x.value.children[1])}}}" for x in calls)
+            arguments = [operand(function.arguments[0]), f"{{{', '.join(powers)}}}"]
+        else:
+            arguments = list(map(operand, (calls[0].target, *function.arguments)))
+        head = f"gt_aot::strip::{function.name}<{type_name(function.dtype)}>("
+        self.frame.write_call(head, [self.text(loop.count), *arguments], ");")
 
     def _in_tiles(self, loop: Loop) -> None:
         shared = dependence.parallel_nest(loop)[:2] or [loop]
@@ -163,7 +188,7 @@ class CpuPrinter(Printer):
 def _on_longer_sides(body: Body) -> Iterator[Statement]:
     """Its statements, with each branch around loops replaced by its longer side."""
     for each in body:
-        if isinstance(each, If) and each.counters:
+        if isinstance(each, If | Launch) and each.counters:
             yield from _on_longer_sides(max(each.bodies, key=COSTS.of_body))
         else:
             yield each

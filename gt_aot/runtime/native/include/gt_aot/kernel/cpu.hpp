@@ -6,6 +6,7 @@
 #include <gt_aot/kernel/call.hpp>
 #include <gt_aot/kernel/in_place.hpp>
 #include <gt_aot/kernel/math.hpp>
+#include <gt_aot/kernel/portable_math.hpp>
 #include <gt_aot/kernel/team.hpp>
 #include <gt_aot/kernel/workspace.hpp>
 

@@ -7,6 +7,7 @@
 #include <gt_aot/kernel/call.hpp>
 #include <gt_aot/kernel/in_place.hpp>
 #include <gt_aot/kernel/math.hpp>
+#include <gt_aot/kernel/portable_math.hpp>
 #include <gt_aot/kernel/threads.cuh>
 #include <gt_aot/kernel/window.cuh>
 

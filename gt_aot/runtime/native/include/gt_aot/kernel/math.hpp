@@ -251,6 +251,17 @@ GT_AOT_INLINE T pow(T base, T power) {
   }
 }
 
+// For a root that stands for a power. `pow` drops the signs of -0 and -infinity, and `sqrt` does not.
+template <class T>
+GT_AOT_INLINE T base_of_root(T x) {
+  return blend(x == -infinity<T>(), infinity<T>(), x + T(0));
+}
+
+template <class T>
+GT_AOT_INLINE T times_root(T x) {
+  return x * std::sqrt(x);
+}
+
 template <class T>
 GT_AOT_INLINE T gcd(T a, T b) {
   while (b != 0) {
