@@ -54,6 +54,7 @@ SERIES = {
         (10, 5),
         lambda x: x**2,
     ),
+    "tanh": Series("tanh(x) = x + x³ S(x²)", odd(mp.tanh), (0, 0.0376), (6, 4), lambda z: z),
     "log": Series("2 atanh(u/2) = u + u³ S(u²)", log_series, REDUCED_LOG, (7, 3), lambda z: z),
     "long_log": Series(
         "2 atanh(u/2) = u + u³/12 + u⁵ S(u²)",

@@ -57,7 +57,9 @@ def main() -> None:
             if isinstance(program, DaceProgram):
                 taken = measure(program.f, chosen.target)
                 ratios.append([taken[peer] / taken["portable"] for peer in PEERS])
-                print(f"{name:24}{taken['portable'] * 1e6:10.0f}", *(f"{x:8.2f}" for x in ratios[-1]))
+                print(
+                    f"{name:24}{taken['portable'] * 1e6:10.0f}", *(f"{x:8.2f}" for x in ratios[-1])
+                )
     means = map(statistics.geometric_mean, zip(*ratios, strict=True))
     print(f"{'geometric mean':34}", *(f"{each:8.2f}" for each in means))
 
@@ -94,7 +96,9 @@ def measure(formula: types.FunctionType, target: str) -> dict[str, float]:
     return {side: statistics.median(each[side] for each in turns) for side in calls}
 
 
-def prebuilt(formula: types.FunctionType, math: str, arrays: list, xp: types.ModuleType) -> Callable:
+def prebuilt(
+    formula: types.FunctionType, math: str, arrays: list, xp: types.ModuleType
+) -> Callable:
     shim = getattr(importlib.import_module(f"with_{math}.aot.formulas"), formula.__name__)
     out = xp.empty_like(arrays[0])
 

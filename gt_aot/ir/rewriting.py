@@ -26,6 +26,7 @@ from gt_aot.ir.nodes import (
     Statement,
     Sum,
     Var,
+    whole,
 )
 
 Rule = Callable[[Expr], Expr]
@@ -139,6 +140,30 @@ def relocate(body: Body, buffer: Buffer, move: Callable[[Load], Load]) -> Body:
         else each
         for each in body
     )
+
+
+def on_copies(body: Body, scalars: Iterable[Buffer]) -> Body:
+    """The body, working on copies of the scalars, which it takes first and hands back last."""
+    copies = {each: values.load(each.twin()) for each in scalars}
+    written, first, last = whole(body).written, list[Statement](), list[Statement]()
+    for scalar, copy in copies.items():
+        first.append(Declare(copy.buffer))
+        if not starts_by_writing(body, scalar):
+            first.append(Assign(copy, values.load(scalar)))
+        if scalar in written:
+            last.append(Assign(values.load(scalar), copy))
+    body = rewrite_body(body, lambda x: copies.get(x.buffer, x) if isinstance(x, Load) else x)
+    return (*first, *body, *last)
+
+
+def starts_by_writing(body: Body, scalar: Buffer) -> bool:
+    """Whether it surely writes the scalar, and before any read."""
+    for each in body:
+        if scalar in each.accesses:
+            is_read = any(x.buffer is scalar for value in each.expressions for x in value.loads)
+            writes = all(starts_by_writing(inner, scalar) for inner in each.bodies)
+            return writes and not is_read and isinstance(each, Assign | If)
+    return False
 
 
 def instantiate(body: Body, replacements: Mapping[Var, Expr]) -> Body:

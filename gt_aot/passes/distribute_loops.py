@@ -52,18 +52,34 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from gt_aot.ir import dependence, linear
-from gt_aot.ir.nodes import Assign, Body, Declare, Expr, If, Loop, Op, Statement, Var, walk
+from gt_aot.ir.nodes import (
+    Assign,
+    Body,
+    Declare,
+    Expr,
+    If,
+    Load,
+    Loop,
+    Op,
+    Prefetch,
+    Statement,
+    Var,
+    walk,
+)
 from gt_aot.ir.reductions import scatters
-from gt_aot.ir.rewriting import innermost_first
-from gt_aot.passes.phases import Branch, Partition, Phase, phases_in
+from gt_aot.ir.rewriting import innermost_first, substitute
+from gt_aot.passes.phases import Branch, Compressed, Partition, Phase, phases_in, steps_in
 from gt_aot.passes.pipeline import Context
-from gt_aot.passes.strips import Strip, slots_of
+from gt_aot.passes.strips import Strip
 
 _STRIP = 512
 """In points. A row of doubles then fills one page, which a CPU's prefetcher streams best."""
-_SHORT_STRIP = 128
-_MOST_ARRAYS_IN_A_STRIP = 12
-"""With more, a loop of calls takes short strips, which stay in the first-level cache."""
+_LINE = 8
+"""The doubles in a cache line."""
+_STRIP_OF_CALLS = 64
+"""So few cache lines can be on their way from memory while the calls run."""
+_STRIP_OF_LISTS = 256
+"""Around compressed branches, whose lists must still be long."""
 _SHORTEST_LOOP = 32
 """In points. A shorter one keeps its scalars in registers."""
 _SHORTEST_LOOP_OF_CALLS = 8
@@ -98,14 +114,18 @@ def _distributed(loop: Loop, context: Context) -> Body:
     if reason := why_illegal(loop) or _why_unprofitable(loop, parts, has_calls):
         context.decline(reason, loop)
         return (loop,)
-    is_wide = has_calls and len(set(slots_of(loop, parts).values())) > _MOST_ARRAYS_IN_A_STRIP
-    length = _SHORT_STRIP if is_wide else _STRIP
+    length = _STRIP
+    if has_calls:
+        has_lists = any(isinstance(each, Compressed) for each in steps_in(parts.steps))
+        length = _STRIP_OF_LISTS if has_lists else _STRIP_OF_CALLS
     if (most := _longest(loop.count)) and most <= length:
         return Strip(loop, parts, most).over(linear.ZERO, loop.count)
     strip = Var("int64", "strip")
     start = linear.mul(strip, length)
     stop = linear.extreme("min", linear.add(start, length), loop.count)
     inside = Strip(loop, parts, length).over(start, stop)
+    if length == _STRIP_OF_CALLS:
+        inside = (*_prefetching(loop, linear.add(start, 2 * length), length), *inside)
     return (Loop(strip, linear.ceil_div(loop.count, length), inside, loop.kind, loop.line),)
 
 
@@ -144,3 +164,19 @@ def _longest(count: Expr) -> int | None:
         return None
     bounds = (linear.constant(each) or _longest(each) for each in count.arguments)
     return min((each for each in bounds if each and 0 < each <= _STRIP), default=None)
+
+
+def _prefetching(loop: Loop, first: Expr, length: int) -> Body:
+    line = Var("int64", "line")
+    ahead = {loop.counter: linear.add(first, linear.mul(line, _LINE))}
+    streams = {
+        buffer: place
+        for buffer, accesses in loop.accesses.items()
+        for place in (each.place for each in accesses)
+        if buffer.shape
+        and linear.factor_of(loop.counter, place.fastest_index) == 1
+        and all(dependence.is_invariant(each, loop) for each in place.loads[:-1])
+    }
+    places = (substitute(each, ahead) for each in streams.values())
+    hints = tuple(Prefetch(each) for each in places if isinstance(each, Load))
+    return (Loop(line, linear.integer(length // _LINE), hints),) if hints else ()

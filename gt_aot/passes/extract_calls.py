@@ -1,8 +1,8 @@
 """Gives each call of an elementary function a statement of its own, for `distribute_loops`.
 
 Equal calls become one, and powers of one base stand together, since they share its logarithm. A
-choice between calls becomes an `if`. Each side of an `if` around calls works on scalars of its own,
-and hands them over at its end.
+call that only one side of a choice needs moves there, and the choice becomes an `if`. Each side of
+an `if` around calls works on scalars of its own, and hands them over at its end.
 
 Before:
 
@@ -45,8 +45,9 @@ from gt_aot.ir.nodes import (
     walk,
     whole,
 )
-from gt_aot.ir.rewriting import innermost_first, relocate, with_children
+from gt_aot.ir.rewriting import innermost_first, on_copies, starts_by_writing, with_children
 from gt_aot.passes.distribute_loops import is_candidate, why_illegal
+from gt_aot.passes.forward_substitute import substituted
 from gt_aot.passes.pipeline import Context
 
 
@@ -59,9 +60,14 @@ def extract_calls(body: Body, context: Context) -> Body:
                 context.decline(reason, each)
                 yield each
             else:
-                yield replace(each, body=_Block(each, {}).extracted(each.body))
+                yield _extracted(each)
 
     return innermost_first(body, extract)
+
+
+def _extracted(loop: Loop) -> Loop:
+    lazy = substituted(loop.body, loop.declared, lambda value: _calls(value, loop))
+    return replace(loop, body=_Block(loop, {}).extracted(lazy))
 
 
 def _calls(value: Expr, loop: Loop) -> bool:
@@ -78,6 +84,7 @@ def _has_calls(body: Body, loop: Loop) -> bool:
 class _Block:
     def __init__(self, loop: Loop, known: dict[Expr, Load]) -> None:
         self._loop, self._known = loop, dict(known)
+        self._results: set[Buffer] = set()
         self._runs: list[list[Statement]] = []
         self._bases: dict[Expr, tuple[Load, list[Statement]]] = {}
         """For each base of a power: the scalar that holds it, and the run of its powers."""
@@ -114,23 +121,13 @@ class _Block:
     def _branch(self, branch: If) -> None:
         if any(_has_calls(each, self._loop) for each in branch.bodies):
             sides = [_Block(self._loop, self._known).extracted(each) for each in branch.bodies]
-            then, otherwise = map(self._on_own_scalars, sides) if branch.condition.loads else sides
+            for own, other in (sides, sides[::-1]):
+                if _is_default(own, other, branch.condition):
+                    self._runs.append([*own])
+                    sides[sides.index(own)] = ()
+            then, otherwise = map(_on_own_scalars, sides) if branch.condition.loads else sides
             branch = replace(branch, then=then, otherwise=otherwise)
         self._runs.append([branch])
-
-    def _on_own_scalars(self, side: Body) -> Body:
-        """A side runs on a list of its points, and a store through that list does not vectorise."""
-        inside, first, last = whole(side), list[Statement](), list[Statement]()
-        for outer in inside.accesses:
-            is_total = any(each.updates for each in inside.accesses[outer])
-            if outer.is_scalar and outer in inside.written - inside.declared and not is_total:
-                own = values.load(outer.twin())
-                first.append(Declare(own.buffer))
-                if not _starts_by_writing(side, outer):
-                    first.append(Assign(own, values.load(outer)))
-                side = relocate(side, outer, lambda _, own=own: own)  # type: ignore[misc]
-                last.append(Assign(values.load(outer), own))
-        return (*first, *side, *last)
 
     def _value(self, value: Expr) -> Expr:
         if not _calls(value, self._loop):
@@ -158,6 +155,7 @@ class _Block:
 
     def _call(self, call: Op) -> Load:
         result = values.load(Buffer("y", call.dtype))
+        self._results.add(result.buffer)
         base, exponent = call.arguments[0], call.arguments[-1]
         if call.name == "portable_pow" and not exponent.loads and self._is_uniform(exponent):
             if base not in self._bases:
@@ -174,16 +172,33 @@ class _Block:
         return dependence.is_invariant(value, self._loop)
 
     def _held(self, value: Expr) -> Load:
+        value = self._value(value)
+        if isinstance(value, Load) and value.buffer in self._results:
+            return value
         scalar = values.load(Buffer("x", value.dtype))
-        self._runs.append([*define(scalar, self._value(value))])
+        self._runs.append([*define(scalar, value)])
         return scalar
 
 
-def _starts_by_writing(body: Body, scalar: Buffer) -> bool:
-    """Whether it surely writes the scalar, and before any read."""
-    for each in body:
-        if scalar in each.accesses:
-            if any(x.buffer is scalar for value in each.expressions for x in value.loads):
-                return False
-            return all(_starts_by_writing(inner, scalar) for inner in each.bodies)
-    return False
+def _on_own_scalars(side: Body) -> Body:
+    """A side runs on a list of its points, and a store through that list does not vectorise."""
+    inside = whole(side)
+    outer = (
+        buffer
+        for buffer, accesses in inside.accesses.items()
+        if buffer.is_scalar
+        and buffer in inside.written - inside.declared
+        and not any(each.updates for each in accesses)
+    )
+    return on_copies(side, outer)
+
+
+def _is_default(side: Body, other: Body, condition: Expr) -> bool:
+    """Whether it only copies to scalars, and may do so at every point. It then needs no list."""
+    return bool(condition.loads) and all(
+        isinstance(each, Assign)
+        and not (each.combine or each.value.children or each.target.index)
+        and each.target not in condition.loads
+        and starts_by_writing(other, each.target.buffer)
+        for each in side
+    )

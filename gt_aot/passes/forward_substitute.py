@@ -24,8 +24,9 @@ After:
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Callable, Container
 
-from gt_aot.ir.nodes import Assign, Body, Buffer, Expr, If, Load, Op, Statement, walk
+from gt_aot.ir.nodes import Assign, Body, Buffer, Expr, If, Load, Op, Statement, walk, whole
 from gt_aot.ir.rewriting import innermost_first, with_expressions
 from gt_aot.passes.pipeline import Context
 
@@ -34,21 +35,28 @@ _DEEPEST = 24
 
 
 def forward_substitute(body: Body, context: Context) -> Body:
+    return substituted(body, whole(body).declared, lambda _: False)
+
+
+def substituted(body: Body, own: Container[Buffer], is_costly: Callable[[Expr], bool]) -> Body:
+    """Of the scalars in `own`. What `is_costly` also moves behind a condition on data."""
     uses: Counter[tuple[Buffer, bool]] = Counter()
     for statement in walk(body):
         uses.update((load.buffer, False) for each in statement.expressions for load in each.loads)
         uses.update((store.place.buffer, True) for store in statement.stores)
-    once = {b for b, _ in uses if b.is_scalar and uses[b, True] == 1 and uses[b, False] == 1}
-    return innermost_first(body, lambda inner: _fold(inner, once))
+    once = {b for b, _ in uses if b.is_scalar and b in own and uses[b, True] == uses[b, False] == 1}
+    return innermost_first(body, lambda inner: _fold(inner, once, is_costly))
 
 
-def _fold(body: Body, once: set[Buffer]) -> Body:
+def _fold(body: Body, once: set[Buffer], is_costly: Callable[[Expr], bool]) -> Body:
     result: list[Statement | None] = []
     waiting: dict[Buffer, tuple[int, Expr]] = {}
     for original in body:
         statement = original
         if isinstance(statement, (Assign, If)):
-            reached = (load for each in statement.expressions for load in _foldable(each))
+            reached = [load for each in statement.expressions for load in _foldable(each)]
+            read = (load for each in statement.expressions for load in each.loads)
+            reached += (x for x in read if x.buffer in waiting and is_costly(waiting[x.buffer][1]))
             taken = {x.buffer: waiting.pop(x.buffer) for x in reached if x.buffer in waiting}
             for position, _ in taken.values():
                 result[position] = None

@@ -54,13 +54,16 @@ class Compressed:
 Step = Phase | Branch | Compressed
 
 
-def phases_in(steps: Sequence[Step]) -> Iterator[Phase]:
+def steps_in(steps: Sequence[Step]) -> Iterator[Step]:
     for step in steps:
-        if isinstance(step, Phase):
-            yield step
-        else:
+        yield step
+        if not isinstance(step, Phase):
             test = [step.test] if isinstance(step, Compressed) else []
-            yield from phases_in([*test, *step.then, *step.otherwise])
+            yield from steps_in([*test, *step.then, *step.otherwise])
+
+
+def phases_in(steps: Sequence[Step]) -> Iterator[Phase]:
+    return (each for each in steps_in(steps) if isinstance(each, Phase))
 
 
 class Partition:

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from gt_aot.ir import linear, values
+import numpy as np
+
+from gt_aot.ir import dependence, linear, values
 from gt_aot.ir.nodes import (
     Assign,
     Block,
@@ -25,14 +28,15 @@ from gt_aot.ir.nodes import (
     define,
     whole,
 )
-from gt_aot.ir.rewriting import instantiate, substitute, with_bodies, with_expressions
+from gt_aot.ir.rewriting import instantiate, on_copies, substitute, with_bodies, with_expressions
 from gt_aot.passes.phases import Branch, Compressed, Partition, Phase, Step, phases_in
 
-_PADDING = 8
-"""In elements. It keeps a strip's arrays from meeting in the same sets of the cache."""
+_PADDING_BYTES = 64
+"""It keeps a strip's arrays from meeting in the same sets of the cache. `portable_math.hpp` counts
+on it too."""
 
 
-def slots_of(loop: Loop, parts: Partition) -> dict[Buffer, Buffer]:
+def _slots_of(loop: Loop, parts: Partition) -> dict[Buffer, Buffer]:
     """For each scalar that needs an array, the first scalar to use that array.
 
     One that no later phase reads hands its array on, so that a strip stays in the cache.
@@ -72,14 +76,18 @@ class _Lanes:
 class Strip:
     def __init__(self, loop: Loop, parts: Partition, most: int) -> None:
         self._loop, self._parts = loop, parts
-        self._shape = (linear.integer(most + _PADDING),)
-        slots = slots_of(loop, parts)
+        self._most = most
+        slots = _slots_of(loop, parts)
         # An array of bytes would make a compiler take 32 points at a time.
         arrays = {
-            x: Buffer(x.name, "int64" if x.dtype == "bool" else x.dtype, self._shape, (0,))
+            x: self._array(x.name, "int64" if x.dtype == "bool" else x.dtype)
             for x in dict.fromkeys(slots.values())
         }
         self._arrays = {scalar: arrays[slot] for scalar, slot in slots.items()}
+
+    def _array(self, name: str, dtype: str) -> Buffer:
+        length = self._most + _PADDING_BYTES // np.dtype(dtype).itemsize
+        return Buffer(name, dtype, (linear.integer(length),), (0,))
 
     def over(self, start: Expr, stop: Expr) -> Body:
         stop = values.cast("int64", stop)
@@ -133,7 +141,7 @@ class Strip:
         sides = []
         for steps, growth in ((branch.then, taken), (branch.otherwise, linear.sub(1, taken))):
             if steps:
-                numbers = Buffer("lanes", "int32", self._shape, (0,))
+                numbers = self._array("lanes", "int32")
                 count = values.load(Buffer("count", "int64"))
                 yield from (Declare(numbers), *define(count, linear.ZERO))
                 listing += [
@@ -168,7 +176,11 @@ class Strip:
                 )
             return with_bodies(statement, lambda inner: map(expanded, inner))
 
-        body = tuple(map(expanded, self._with_repeated_scalars(phase)))
+        body = self._with_repeated_scalars(phase)
+        if phase.kind != "call" and body[-1].written:
+            # A selection between scalars vectorises, and one between elements may not.
+            body = on_copies(body, (x for x in _under_conditions(body) if x in self._arrays))
+        body = tuple(map(expanded, body))
         inside = whole(body)
         own = [x for x in inside.accesses if x in self._loop.declared and x not in inside.declared]
         point = {self._loop.counter: linear.add(lanes.first, lanes.outer(lane, 0))}
@@ -185,3 +197,13 @@ class Strip:
                 needed.update(definition.accesses)
                 definitions.insert(0, definition)
         return (*definitions, *phase.statements)
+
+
+def _under_conditions(body: Body) -> list[Buffer]:
+    found: list[Buffer] = []
+    for each in body:
+        found += (x for inner in each.bodies for x in whole(inner).accesses)
+        for value in each.expressions:
+            certain = Counter(dependence.always_read(value))
+            found += (x.buffer for x in Counter(value.loads) - certain)
+    return list(dict.fromkeys(found))

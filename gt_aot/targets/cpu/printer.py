@@ -28,6 +28,8 @@ from gt_aot.targets.cpp.printer import Printer
 from gt_aot.targets.cpu.costs import COSTS
 
 _SHORT = 16
+_LEAST_WORK_ON_A_LIST = 32
+"""A compressed branch has many loops. With less work, SIMD only costs time to compile."""
 _IN_LANES = {"+": "+", "*": "*", "min": "gt_aot_min", "max": "gt_aot_max"}
 
 
@@ -196,11 +198,24 @@ def _on_longer_sides(body: Body) -> Iterator[Statement]:
 
 def _for_independent_steps(loop: Loop) -> list[str]:
     if dependence.gathers(loop):  # a cache line of doubles, so that each is fetched once
-        return [f"#pragma omp simd simdlen({1 if dependence.mostly_gathers(loop) else 8})"]
+        return [f"#pragma omp simd simdlen({8 if _gains_from_lanes(loop) else 1})"]
     # GCC writes a short loop out as scalars. That serves plain arithmetic, and not selections.
     is_short = (linear.constant(loop.count) or _SHORT + 1) <= _SHORT
     selects = any(isinstance(x, If) or any(map(_selects, x.expressions)) for x in walk(loop.body))
     return ["GT_AOT_INDEPENDENT", *["#pragma GCC unroll 1"] * (is_short and selects)]
+
+
+def _gains_from_lanes(loop: Loop) -> bool:
+    """Of a loop that gathers."""
+    moved = [
+        x for own in loop.accesses.values() for x in own if dependence.is_gathered(x.place, loop)
+    ]
+    if dependence.mostly_gathers(loop) or any(each.writes for each in moved):
+        return False
+    has_list = all(
+        x.buffer.role == "temporary" for each in moved for x in each.place.loads[:-1] if x.index
+    )
+    return not has_list or COSTS.of_body(loop.body) >= _LEAST_WORK_ON_A_LIST
 
 
 def _selects(value: Expr) -> bool:

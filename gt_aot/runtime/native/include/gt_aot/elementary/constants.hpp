@@ -69,6 +69,18 @@ GT_AOT_INLINE float expm1_series(float x) {
       0x1.6d4644p-10f, 0x1.a28eaap-13f);
 }
 
+// tanh(x) = x + x³ S(x²), where S takes 0 to 0.0376.
+GT_AOT_INLINE double tanh_series(double x) {
+  return polynomial(x,
+      -0x1.55555555552fep-2, 0x1.111111107b694p-3, -0x1.ba1ba02976754p-5,
+      0x1.664e511026fecp-6, -0x1.2220abb6a91fp-7, 0x1.bec67dea73908p-9);
+}
+GT_AOT_INLINE float tanh_series(float x) {
+  return polynomial(x,
+      -0x1.555556p-2f, 0x1.1111b4p-3f, -0x1.ba6b9ep-5f,
+      0x1.66a152p-6f);
+}
+
 // 2 atanh(u/2) = u + u³ S(u²), where S takes 0 to 0.1178.
 GT_AOT_INLINE double log_series(double x) {
   return polynomial(x,

@@ -125,11 +125,21 @@ struct Bounded {
   static GT_AOT_INLINE T unusual(T) { return nan<T>(); }
 };
 
+// By the addition theorem, from t = tanh(r/2) and tanh(k ln 2 / 2) = (2^k - 1) / (2^k + 1).
 template <class T>
 struct Tanh : Bounded<T> {
   static GT_AOT_INLINE T usual(T x) {
-    const Pair<T> growth = expm1_pair(2 * magnitude_up_to(x, T(20)));
-    return std::copysign((growth / (growth + T(2))).rounded(), x);
+    const T a = magnitude_up_to(x, for_type<T>(19.2, 9.1));
+    // k is a little low, for `line`. It stops where 2^k + 1 is last exact, and there a rough t does.
+    const Nearest<T> k(magnitude_up_to(a, for_type<T>(18, 8)) - T(0.02), 2 * log2_of_e_high<T>);
+    const T high = fma(-k.value, ln2_high<T> / 2, a), h = fma(-k.value, ln2_low<T> / 2, high);
+    const T square = h * h, low = fma(h * square, tanh_series(square), k.value * -(ln2_low<T> / 2));
+    const auto line = [&](T start, T slope) {  // start - sum is exact
+      const T sum = fma(high + low, slope, start);
+      return Pair<T>{sum, fma(low, slope, fma(high, slope, start - sum))};
+    };
+    const T less = k.scale(1) - 1, more = k.scale(1) + 1;
+    return std::copysign((line(less, more) / line(more, less)).rounded(), x);
   }
 };
 

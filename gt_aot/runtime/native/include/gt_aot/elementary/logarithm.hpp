@@ -66,7 +66,12 @@ struct Logarithm {
 
 template <class T>
 struct Log : Logarithm<T, Log<T>> {
-  static GT_AOT_INLINE T of(Octave<T> x) { return x.natural_total(x.log_of_fraction()).rounded(); }
+  // As f - f²/2 and a rest, which is small enough to need no low part of u.
+  static GT_AOT_INLINE T of(Octave<T> x) {
+    const T half = x.f * T(0.5), u = x.f * inverse(half + 1), square = u * u;
+    const T rest = fma(u, fma(square, log_series(square), half * half), x.e * short_ln2_low<T>);
+    return fma(x.e, short_ln2_high<T>, x.f + fma(-half, x.f, rest));
+  }
 };
 
 template <class T>

@@ -49,13 +49,16 @@ GT_AOT_BINARY(float)
 // For `count` points. No result shares memory with an operand.
 namespace strip {
 
+// Behind each array, operands too, so much may be overwritten.
+constexpr int padding_bytes = 64;
+
 // An operand of `pow`: an array, or one value for all points.
 template <class T>
 struct Operand {
-  Operand(const T* values) : values(values) {}
+  Operand(T* values) : values(values) {}
   Operand(T uniform) : uniform(uniform) {}
 
-  const T* values = nullptr;
+  T* values = nullptr;
   T uniform = 0;
 };
 
@@ -68,11 +71,11 @@ struct Power {
 template <class T>
 void portable_pow(int64_t count, Operand<T> base, std::initializer_list<Power<T>> powers) noexcept;
 template <class T>
-void portable_atan2(int64_t count, T* results, const T* y, const T* x) noexcept;
+void portable_atan2(int64_t count, T* results, T* y, T* x) noexcept;
 
 #define GT_AOT_UNARY(name, Function) \
   template <class T>                 \
-  void portable_##name(int64_t count, T* results, const T* x) noexcept;
+  void portable_##name(int64_t count, T* results, T* x) noexcept;
 GT_AOT_UNARY_FUNCTIONS(GT_AOT_UNARY)
 #undef GT_AOT_UNARY
 
