@@ -31,7 +31,7 @@ def _remains(body: Body, threaded: bool) -> Iterator[str]:
     for statement in body:
         if isinstance(statement, Declare) and statement.buffer.shape:
             yield _temporary(statement.buffer) + (", for each thread" if threaded else "")
-        if isinstance(statement, Loop) and statement.kind == "serial":
+        if isinstance(statement, Loop) and statement.kind == "serial" and statement.written:
             reason = why_serial(statement) or "it was written so, or runs a block of columns"
             where = source_lines((statement,))
             yield f"{f'the loop over {where}' if where else 'a loop'} is serial: {reason}"

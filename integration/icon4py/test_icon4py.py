@@ -131,3 +131,15 @@ def test_a_component_matches_the_jit_with_no_compiler(whole, target, component, 
     for name, expected in np.load(tmp_path / "jit.npz").items():
         assert np.isfinite(expected).all() and expected.any(), name
         assert abs(ours[name] - expected).max() <= 1e-12 * abs(expected).max(), name
+
+
+@pytest.mark.full
+@pytest.mark.gpu
+@pytest.mark.parametrize("component", ["diffusion", "graupel", "muphys"])
+def test_a_gpu_gives_the_bits_of_the_cpu(whole, component, tmp_path):
+    for device in ("cpu", "cuda"):
+        options = ("--side", 20, "--device", device, "--save", tmp_path / device)
+        run(sys.executable, "-O", "run.py", component, *options, cwd=whole)
+    on_gpu = np.load(tmp_path / "cuda.npz")
+    for name, expected in np.load(tmp_path / "cpu.npz").items():
+        assert np.isfinite(expected).all() and on_gpu[name].tobytes() == expected.tobytes(), name

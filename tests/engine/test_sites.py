@@ -103,8 +103,7 @@ def test_the_example_and_its_host_cross_built_for_arm_run_under_qemu(tmp_path):
     assert (tmp_path / "max").read_bytes() == (tmp_path / "cortex-a53").read_bytes()
     expected = np.fromfile(tmp_path / "here.end")
     assert expected.any()
-    # The two architectures' libm may round differently.
-    np.testing.assert_allclose(np.fromfile(tmp_path / "max"), expected, rtol=0, atol=1e-12)
+    np.testing.assert_array_equal(np.fromfile(tmp_path / "max"), expected)
 
 
 @pytest.mark.full

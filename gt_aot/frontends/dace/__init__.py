@@ -19,7 +19,7 @@ from dace.frontend.python.common import DaceSyntaxError
 from dace.frontend.python.parser import DaceProgram
 
 from gt_aot.errors import StencilError
-from gt_aot.frontends.dace import parameters, patches, python_rules, signature
+from gt_aot.frontends.dace import constant_powers, parameters, patches, python_rules, signature
 from gt_aot.frontends.dace.ambient import captured_scope, configuration
 from gt_aot.frontends.dace.sdfg_program import SdfgProgram
 from gt_aot.frontends.dace.user_optimiser import read_for_targets
@@ -74,7 +74,9 @@ def parts(value: object) -> tuple[object, ...] | None:
 
 
 def parse(stencil: Stencil, options: Options, costs: Costs) -> Program:
-    return read_for_targets(parse_to_sdfg(stencil), stencil.file, options)
+    with constant_powers.portable() if options.math == "portable" else contextlib.nullcontext():
+        parsed = parse_to_sdfg(stencil)
+    return read_for_targets(parsed, stencil.file, options)
 
 
 def parse_to_sdfg(stencil: Stencil) -> SdfgProgram:
