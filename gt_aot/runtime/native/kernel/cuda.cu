@@ -133,9 +133,9 @@ unsigned width_for(int64_t extent, unsigned most, unsigned least) {
 }
 
 // `counts` has the innermost loop first.
-dim3 block_for(const int64_t (&counts)[3], int depth, unsigned size) {
+dim3 block_for(const int64_t (&counts)[3], int depth, unsigned size, bool spans_rows) {
   dim3 threads;
-  const unsigned widest = depth == 3 ? min(size, 64u) : size;
+  const unsigned widest = spans_rows ? min(size, 64u) : size;
   threads.x = depth > 1 ? width_for(counts[0], widest, counts[0] > 16 ? 16 : 1) : size;
   const unsigned rest = size / threads.x;
   threads.y = depth == 3 ? width_for(counts[1], rest, 1) : rest;
@@ -161,7 +161,7 @@ Grid make_grid(Extents extents, unsigned largest_block, int64_t most_blocks,
   const int outermost = min<int>(extents.size(), 3) - 1;
   const unsigned block =
       block_size_for(extents, resident_threads / threads_per_processor, largest_block);
-  Grid grid = {dim3(), block_for(counts, outermost + 1, block)};
+  Grid grid = {dim3(), block_for(counts, outermost + 1, block, outermost == 2)};
 
   int64_t wanted[3] = {divide_up(counts[0], grid.threads.x), divide_up(counts[1], grid.threads.y),
                        divide_up(counts[2], grid.threads.z)};
@@ -229,9 +229,10 @@ Grid Grid::of_warps(const Call& call, Extents extents, int64_t shared_bytes) {
 Points::Points(const Call& call, Extents extents) : depth(extents.size()) {
   for (int axis = 0; axis < depth; ++axis) counts[axis] = extents.end()[-1 - axis];
   const int64_t resident_blocks = call.resident_threads() / most_threads;
-  if (elements(extents))
-    threads =
-        block_for(counts, depth, block_size_for(extents, resident_blocks, threads_for_points));
+  if (!elements(extents)) return;
+  const unsigned size = block_size_for(extents, resident_blocks, threads_for_points);
+  // Two levels in a block share their table entries and coefficients in the cache.
+  threads = block_for(counts, depth, size, depth == 3 || counts[1] >= 8);
 }
 
 CurrentDevice::CurrentDevice(int wanted) {
