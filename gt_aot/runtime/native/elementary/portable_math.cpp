@@ -107,12 +107,12 @@ void portable_atan2(int64_t count, T* results, T* y, T* x) noexcept {
   evaluate<elementary::Atan2<T>>(count, results, y, x);
 }
 
-#define GT_AOT_UNARY(name, Function)                                        \
-  template <class T>                                                        \
-  void portable_##name(int64_t count, T* results, T* x) noexcept {    \
-    evaluate<elementary::Function<T>>(count, results, x);                   \
-  }                                                                         \
-  template void portable_##name(int64_t, double*, double*) noexcept;  \
+#define GT_AOT_UNARY(name, Function)                                 \
+  template <class T>                                                 \
+  void portable_##name(int64_t count, T* results, T* x) noexcept {   \
+    evaluate<elementary::Function<T>>(count, results, x);            \
+  }                                                                  \
+  template void portable_##name(int64_t, double*, double*) noexcept; \
   template void portable_##name(int64_t, float*, float*) noexcept;
 #define GT_AOT_BINARY(T)                                                                     \
   template void portable_pow(int64_t, Operand<T>, std::initializer_list<Power<T>>) noexcept; \

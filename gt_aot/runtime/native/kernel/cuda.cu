@@ -274,7 +274,7 @@ void Call::launch_over(const void* kernel, const Points& points, Corner& corner,
   const int64_t threads[3] = {points.threads.x, points.threads.y, points.threads.z};
   const int64_t most[3] = {most_blocks_on_an_axis * blocks_in_a_group, most_blocks_on_an_axis,
                            most_blocks_on_an_axis};
-  int64_t(&start)[3] = corner.start;
+  int64_t (&start)[3] = corner.start;
   const auto blocks_along = [&](int axis) {
     return unsigned(min(divide_up(counts[axis] - start[axis], threads[axis]), most[axis]));
   };

@@ -1,7 +1,8 @@
 // What the elementary functions are made of: operations that IEEE 754 defines to the last bit.
 //
 // Each function is a class. `usual` has no branch, so that it vectorises, and serves the arguments
-// for which `is_usual` holds. `unusual` serves the rest: NaN, infinities, and the ends of the range.
+// for which `is_usual` holds. `unusual` serves the rest: NaN, infinities, and the ends of the
+// range.
 #pragma once
 
 #include <cstring>

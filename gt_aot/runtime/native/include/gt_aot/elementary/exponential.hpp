@@ -49,7 +49,8 @@ GT_AOT_INLINE Pair<T> expm1_pair(T x) {
   const Pair<T> r = normalised(rest_after(k.value, {x, 0}));
   const Pair<T> half_square = two_product(r.high, times(r.high, T(0.5)));
   const T tail = fma(2 * half_square.high * r.high, expm1_series(r.high), half_square.low);
-  const Pair<T> of_rest = fast_sum<T>({r.high, fma(r.low, r.high, r.low)}, {half_square.high, tail});
+  const Pair<T> of_rest =
+      fast_sum<T>({r.high, fma(r.low, r.high, r.low)}, {half_square.high, tail});
   const T scale = k.scale(1);
   return normalised(
       fast_sum(two_sum(scale, T(-1)), {times(of_rest.high, scale), of_rest.low * scale}));
@@ -130,7 +131,8 @@ template <class T>
 struct Tanh : Bounded<T> {
   static GT_AOT_INLINE T usual(T x) {
     const T a = magnitude_up_to(x, for_type<T>(19.2, 9.1));
-    // k is a little low, for `line`. It stops where 2^k + 1 is last exact, and there a rough t does.
+    // k is a little low, for `line`. It stops where 2^k + 1 is last exact, and there a rough t
+    // does.
     const Nearest<T> k(magnitude_up_to(a, for_type<T>(18, 8)) - T(0.02), 2 * log2_of_e_high<T>);
     const T high = fma(-k.value, ln2_high<T> / 2, a), h = fma(-k.value, ln2_low<T> / 2, high);
     const T square = h * h, low = fma(h * square, tanh_series(square), k.value * -(ln2_low<T> / 2));

@@ -15,7 +15,8 @@ GT_AOT_INLINE T angle_of(Pair<T> y, Pair<T> x, bool is_left) {
   const Pair<T> t = fast_sum(blend(is_diagonal, -large, zero), small) /
                     fast_sum(large, blend(is_diagonal, small, zero));
   const T square = t.high * t.high;
-  const Pair<T> rest = {t.high, fma(t.high * square, atan_series(square), fma(-square, t.low, t.low))};
+  const Pair<T> rest = {t.high,
+                        fma(t.high * square, atan_series(square), fma(-square, t.low, t.low))};
 
   T quarters = blend(is_diagonal, T(0.5), blend(is_steep, T(1), T(0)));
   quarters = blend(is_left, 2 - quarters, quarters);

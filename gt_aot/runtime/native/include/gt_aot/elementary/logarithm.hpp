@@ -14,7 +14,7 @@ template <class T>
 struct Octave {
   // Of a positive normal x, divided by 2^shift.
   GT_AOT_INLINE explicit Octave(T x, int shift = 0) {
-    constexpr Bits<T> fraction = (Bits<T>(1) << fraction_bits<T>) - 1;
+    constexpr Bits<T> fraction = (Bits<T>(1) << fraction_bits<T>)-1;
     const T whole = power_of_two<T>(fraction_bits<T>);  // AVX2 cannot convert a 64-bit integer
     const Bits<T> moved = bits_of(x) + (bits_of(T(1)) - bits_of(sqrt_half<T>));
     e = from_bits<T>(moved >> fraction_bits<T> | bits_of(whole)) -

@@ -1,4 +1,5 @@
-// pow, as exp(y log x). The logarithm has 12 more bits than its type, since exp magnifies its error.
+// pow, as exp(y log x). The logarithm has 12 more bits than its type, since exp magnifies its
+// error.
 #pragma once
 
 #include <gt_aot/elementary/exponential.hpp>
@@ -30,7 +31,8 @@ struct Pow {
   static GT_AOT_INLINE T from_log(Pair<T> log, T y) {
     const Pair<T> exponent = log * harmless(is_smaller(y, T(0x1p64)), y, nan<T>());
     const bool is_usual = is_smaller(exponent.high, exp_limit<T>);
-    const Pair<T> safe = {harmless(is_usual, exponent.high, 0), harmless(is_usual, exponent.low, 0)};
+    const Pair<T> safe = {harmless(is_usual, exponent.high, 0),
+                          harmless(is_usual, exponent.low, 0)};
     return blend(is_usual, exp_in_range(safe), nan<T>());
   }
 
@@ -39,7 +41,8 @@ struct Pow {
     if (x != x || y != y) return nan<T>();
     const T a = std::fabs(x);
     if (!std::signbit(x)) return of_magnitude(a, y);
-    if (std::trunc(y) != y) return a == 0 || a == infinity<T>() ? of_magnitude(a, y) : domain_error<T>();
+    if (std::trunc(y) != y)
+      return a == 0 || a == infinity<T>() ? of_magnitude(a, y) : domain_error<T>();
     const bool is_odd = 2 * std::trunc(y / 2) != y;
     return is_odd ? -of_magnitude(a, y) : of_magnitude(a, y);
   }

@@ -88,7 +88,8 @@ GT_AOT_INLINE bool is_negative(T x) {
 // With no branch to mispredict, and none that a compiler could move the operands' work behind.
 template <class T>
 GT_AOT_INLINE T blend(bool condition, T a, T b) {
-#ifdef __CUDACC__
+  // SVE predicates its lanes anyway, and GCC 12 crashes on the masks there.
+#if defined(__CUDACC__) || (defined(__ARM_FEATURE_SVE) && !defined(__clang__))
   return condition ? a : b;
 #else
   using Bits = std::conditional_t<sizeof(T) == 8, uint64_t, uint32_t>;
@@ -251,7 +252,8 @@ GT_AOT_INLINE T pow(T base, T power) {
   }
 }
 
-// For a root that stands for a power. `pow` drops the signs of -0 and -infinity, and `sqrt` does not.
+// For a root that stands for a power. `pow` drops the signs of -0 and -infinity, and `sqrt` does
+// not.
 template <class T>
 GT_AOT_INLINE T base_of_root(T x) {
   return blend(x == -infinity<T>(), infinity<T>(), x + T(0));

@@ -34,8 +34,8 @@ namespace gt_aot {
 #define GT_AOT_UNARY(name, Function)                                                   \
   GT_AOT_AT_POINT(double, name, (double x), at_point<elementary::Function<double>>(x)) \
   GT_AOT_AT_POINT(float, name, (float x), at_point<elementary::Function<float>>(x))
-#define GT_AOT_BINARY(T)                                            \
-  GT_AOT_AT_POINT(T, pow, (T x, T y), Pow<T>::of(x, y))             \
+#define GT_AOT_BINARY(T)                                \
+  GT_AOT_AT_POINT(T, pow, (T x, T y), Pow<T>::of(x, y)) \
   GT_AOT_AT_POINT(T, atan2, (T y, T x), at_point<elementary::Atan2<T>>(y, x))
 
 GT_AOT_UNARY_FUNCTIONS(GT_AOT_UNARY)
