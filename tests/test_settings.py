@@ -19,6 +19,7 @@ targets = ["cpu", "cuda"]
 cpu-arch = ["x86-64-v2", "x86-64-v4"]
 cuda-arch = [80, "90-real"]
 fp-mode = "contract"
+math = "system"
 optimize = "a.tuning:Tune"
 openmp = false
 blas = "OpenBLAS"
@@ -58,6 +59,7 @@ def test_every_key(load):
         cpu_arch=("x86-64-v2", "x86-64-v4"),
         cuda_arch=("80", "90-real"),
         fp_mode="contract",
+        math="system",
         optimize="a.tuning:Tune",
         openmp=False,
         blas="OpenBLAS",

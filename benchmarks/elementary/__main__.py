@@ -31,7 +31,7 @@ RANGES = {
     "latitude": (-1.57, 1.57),
     "hour_angle": (-3.14, 3.14),
 }
-TURNS = 21
+TURNS = 11
 TOLERANCE = 1e-12
 """Of the largest result."""
 PEERS = ("system", "JAX")

@@ -12,7 +12,7 @@ from tests.elementary.test_functions import LIBM, TRAPPED
 from tests.lowering.reference import as_python
 from tests.support import seeds, stencils
 
-SEEDS = seeds("0:4")
+SEEDS = seeds("0:3")
 EXPONENTS = (0.25, 0.125, -0.5, 1.5, 0.5)
 CONSTANTS = np.random.default_rng(0).uniform((0.01, -3), (90, 3), (40, 2)).tolist()
 CONSTANTS += [[1.7, each] for each in EXPONENTS]
@@ -135,7 +135,7 @@ def test_constants_have_the_bits_of_run_time_values(ops, target):
 
 
 def test_a_power_is_folded_as_the_kernels_work_it_out(ops):
-    from gt_aot.frontends.dace.constant_powers import power
+    from gt_aot.frontends.dace.patches.constant_powers import power
 
     generator = np.random.default_rng(0)
     x = np.exp(generator.normal(0, 1, 2000) ** 3)

@@ -19,8 +19,9 @@ from dace.frontend.python.common import DaceSyntaxError
 from dace.frontend.python.parser import DaceProgram
 
 from gt_aot.errors import StencilError
-from gt_aot.frontends.dace import constant_powers, parameters, patches, python_rules, signature
+from gt_aot.frontends.dace import parameters, patches, python_rules, signature
 from gt_aot.frontends.dace.ambient import captured_scope, configuration
+from gt_aot.frontends.dace.patches import constant_powers
 from gt_aot.frontends.dace.sdfg_program import SdfgProgram
 from gt_aot.frontends.dace.user_optimiser import read_for_targets
 from gt_aot.frontends.program import Costs, Program
