@@ -102,6 +102,7 @@ def _kernel(
         pipeline.run(*stages.SIMPLIFY)
     if options.optimize == "auto":
         stages.optimise(pipeline)
+        pipeline.run(*target.reordering, then=(*stages.CLEAN_UP, *stages.SIMPLIFY))
     stages.finish(pipeline)
     in_place = aliasing.served(aliases, pipeline.function)
     if options.optimize == "auto":

@@ -31,3 +31,5 @@ class Target:
     mapping: tuple[Pass, ...]
     """The passes that decide how loops run on it. They serve code that is not optimised too."""
     print: Callable[[Function, Signature, InPlace], str]
+    reordering: tuple[Pass, ...] = ()
+    """Optimisations that may put a store before a load, and so run before aliases are served."""

@@ -227,3 +227,18 @@ def test_only_the_gpu_needs_inner_loops_alike_to_fuse():
     on_gpu = run_pass("fuse_loops", text, "cuda")
     assert on_gpu.result is None
     assert "would lose threads" in on_gpu.remarks[0].reason
+
+
+def test_a_store_stays_behind_a_read_of_its_array():
+    text = """
+for i in parallel(N):
+    t: float64
+    if i < K:
+        t = b[i]
+    else:
+        t = 0.0
+    b[i] = a[i]
+    if i < K:
+        a[i] = t
+"""
+    assert run_pass("advance_stores", ARRAYS + text.lstrip()).result is None

@@ -1,5 +1,6 @@
 """The CPU, with OpenMP threads and SIMD lanes."""
 
+from gt_aot.passes.advance_stores import advance_stores
 from gt_aot.passes.block_columns import block_columns
 from gt_aot.passes.distribute_loops import distribute_loops
 from gt_aot.passes.extract_calls import extract_calls
@@ -32,4 +33,5 @@ CPU = Target(
     ),
     mapping=(),
     print=CpuPrinter.source_of,
+    reordering=(advance_stores,),
 )
