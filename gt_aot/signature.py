@@ -125,6 +125,8 @@ class Gtscript:
     unused: tuple[str, ...]
     """Parameters that it never reads. They may be anything."""
     none_by_default: tuple[str, ...]
+    types: str = ""
+    """Its `dtypes` and the precision of its literals."""
 
 
 @dataclass(frozen=True)
@@ -161,6 +163,8 @@ class Signature:
     gtscript: Gtscript | None = None
     source_digest: str | None = None
     """What `gt4py_backend` knows a `gt4py.next` program by."""
+    definition_digest: str | None = None
+    """What an activated model knows it or a `@dace.program` by, without parsing it."""
 
     @property
     def qualified_name(self) -> str:

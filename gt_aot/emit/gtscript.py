@@ -32,6 +32,7 @@ def index(package: str, signatures: Iterable[Signature]) -> str:
             "stencil": each.gtscript.stencil,
             "function": each.gtscript.function,
             "source": each.gtscript.source,
+            "types": each.gtscript.types,
             "externals": dict(each.gtscript.externals),
             "shim": [shim_module(package, each.module), each.name],
         }

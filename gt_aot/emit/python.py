@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import keyword
 import math
 import re
@@ -26,6 +27,7 @@ def python_files(model: Model) -> dict[str, str]:
         for source in sorted((RUNTIME_DIR / "python").glob("*.*"))
         if source.suffix in (".py", ".pyi", ".txt")
     }
+    files[f"{PRIVATE_DIR}/startup/sitecustomize.py"] = files.pop(f"{PRIVATE_DIR}/startup.py")
     files[MANIFEST_FILE] = manifest.dumps(model)
     files["py.typed"] = ""
     files["__main__.py"] = render("__main__.py", package=package, prefix=c_prefix(package))
@@ -34,6 +36,7 @@ def python_files(model: Model) -> dict[str, str]:
     signatures = [function.signature for each in functions.values() for function in each]
     files[f"{PRIVATE_DIR}/gtscript.json"] = gtscript.index(package, signatures)
     files[f"{PRIVATE_DIR}/gt4py_next.json"] = gt4py_next.index(package, model.stencils)
+    files[f"{PRIVATE_DIR}/definitions.json"] = _index_of_definitions(package, signatures)
     modules = _mirror(package, list(functions))
     packages = {path[:depth] for path in modules for depth in range(len(path))} | {()}
     for path in sorted(packages | set(modules)):
@@ -46,6 +49,7 @@ def python_files(model: Model) -> dict[str, str]:
             "library": f"lib{api_library(package)}.so",
             "api_symbol": api_symbol(package),
             "sources": dict(sorted(pair for stencil in stencils for pair in stencil.sources)),
+            "has_activate": not path and ("activate",) not in {*packages, *modules},
             "has_gtscript_lookup": not path and any(each.gtscript for each in signatures),
             "has_gt4py_backend": not path and any(each.source_digest for each in signatures),
             "command": model.rebuild_command,
@@ -55,6 +59,21 @@ def python_files(model: Model) -> dict[str, str]:
         if stencils:
             files["/".join(parts) + ".pyi"] = render("shim.pyi", **values)
     return files
+
+
+def _index_of_definitions(package: str, signatures: list[Signature]) -> str:
+    """What an activated model searches."""
+    entries = [
+        {
+            "digest": each.definition_digest,
+            "stencil": each.qualified_name,
+            "module": shim_module(package, each.module),
+            "name": _identifier(each.name),
+        }
+        for each in signatures
+        if each.definition_digest
+    ]
+    return json.dumps(entries) + "\n"
 
 
 def docstring(text: str) -> str:

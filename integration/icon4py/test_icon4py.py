@@ -99,6 +99,12 @@ def test_the_baroclinic_wave_starts_in_balance_with_no_compiler(tmp_path):
     assert 34.5 < abs(state["vn"]).max() < 35.5
     assert 0 < abs(state["w"]).max() < 0.01
 
+    activated = (sys.executable, "-m", "icon_prebuilt.aot", "--run", "--")
+    own_backend = (sys.executable, "baroclinic_wave.py", "--backend", "dace", "--save", "own")
+    run(*activated, *own_backend, cwd=root, env={"PATH": os.devnull})
+    for name, values in np.load(root / "own.npz").items():
+        np.testing.assert_array_equal(values, state[name])
+
 
 @pytest.mark.full
 def test_the_models_own_options_reach_gt4pys_optimiser(tmp_path):

@@ -26,6 +26,7 @@ from gt_aot.frontends.dace.sdfg_program import SdfgProgram
 from gt_aot.frontends.dace.user_optimiser import read_for_targets
 from gt_aot.frontends.program import Costs, Program
 from gt_aot.frontends.source import home_of, lines_of
+from gt_aot.runtime.python import definitions
 from gt_aot.stencil import Options, Stencil
 
 __all__ = ["captured_scope", "configuration", "is_helper", "parse", "parts", "recognise"]
@@ -75,9 +76,13 @@ def parts(value: object) -> tuple[object, ...] | None:
 
 
 def parse(stencil: Stencil, options: Options, costs: Costs) -> Program:
+    is_program = isinstance(stencil.definition, DaceProgram)
+    digest = definitions.Survey(stencil.definition).digest if is_program else None
     with constant_powers.portable() if options.math == "portable" else contextlib.nullcontext():
         parsed = parse_to_sdfg(stencil)
-    return read_for_targets(parsed, stencil.file, options)
+    program = read_for_targets(parsed, stencil.file, options)
+    known = dataclasses.replace(program.signature, definition_digest=digest)
+    return dataclasses.replace(program, signature=known)
 
 
 def parse_to_sdfg(stencil: Stencil) -> SdfgProgram:

@@ -21,9 +21,10 @@ from gt4py.cartesian.stencil_builder import StencilBuilder
 
 from gt_aot.errors import StencilError, warn
 from gt_aot.frontends.gt4py_cartesian import stages, unwritten
-from gt_aot.frontends.gt4py_cartesian.definition import Definition, copy_of
+from gt_aot.frontends.gt4py_cartesian.definition import Definition
 from gt_aot.frontends.gt4py_cartesian.renaming import rename_temporaries
 from gt_aot.frontends.gt4py_cartesian.stages import AXES, Plan, axes_of, dtype_of, readable
+from gt_aot.runtime.python.gtscript_source import copy_of
 
 
 @dataclass(frozen=True)

@@ -3,18 +3,23 @@
 from __future__ import annotations
 
 import inspect
-from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from types import CellType, FunctionType, SimpleNamespace
+from types import FunctionType
 from typing import Any
 
 from gt4py.cartesian import definitions
 from gt4py.cartesian.frontend import gtscript_frontend
 
 from gt_aot.runtime.python import gtscript_source
-from gt_aot.runtime.python.gtscript_source import MISSING, Chain, Survey, spell
+from gt_aot.runtime.python.gtscript_source import (
+    MISSING,
+    Survey,
+    namespaces,
+    spell,
+    with_present_constants,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +38,7 @@ class Definition:
         cls, function: FunctionType, externals: Mapping[str, Any] | None = None, **more: Any
     ) -> Definition:
         """GT4Py reads constants at once, and we much later. The model may change them meanwhile."""
-        return cls(_with_present_constants(function), externals or {}, **more).with_externals({})
+        return cls(with_present_constants(function), externals or {}, **more).with_externals({})
 
     def with_externals(self, changes: Mapping[str, Any], **more: Any) -> Definition:
         """A key may name an attribute, as `config.order` does."""
@@ -70,39 +75,3 @@ class Definition:
             (spell(dict(self.dtypes)), self.backend, self.int_precision, self.float_precision),
             sorted((name, spell(dict(each.__members__))) for name, each in enums.items()),
         )
-
-
-def namespaces(values: Mapping[Chain, Any]) -> dict[str, Any]:
-    """A scope in which each chain of attributes leads to its value."""
-    below: defaultdict[str, dict[Chain, Any]] = defaultdict(dict)
-    for (name, *rest), value in values.items():
-        below[name][tuple(rest)] = value
-    return {
-        name: inner[()] if () in inner else SimpleNamespace(**namespaces(inner))
-        for name, inner in below.items()
-    }
-
-
-def copy_of(function: FunctionType, scope: dict[str, Any]) -> FunctionType:
-    code = function.__code__
-    cells = tuple(CellType(scope.get(name)) for name in code.co_freevars)
-    twin = FunctionType(code, scope, function.__name__, function.__defaults__, cells)
-    for attribute in ("__module__", "__qualname__", "__doc__", "__kwdefaults__"):
-        setattr(twin, attribute, getattr(function, attribute))
-    twin.__annotations__ = dict(function.__annotations__)
-    return twin
-
-
-def _with_present_constants(function: FunctionType) -> FunctionType:
-    scope = gtscript_source.scope_of(function)
-    chains = gtscript_source.read(function.__code__).outside
-    values = {chain: gtscript_source.follow(scope, chain) for chain in chains}
-    unsure = {chain[0] for chain, value in values.items() if value is MISSING}
-    # Annotations in quotes may want more of a library than the body names.
-    libraries = {
-        chain[0]
-        for chain in chains
-        if str(getattr(scope.get(chain[0]), "__name__", "")).startswith(("gt4py", "numpy"))
-    }
-    known = {chain: x for chain, x in values.items() if chain[0] not in unsure | libraries}
-    return copy_of(function, {**scope, **namespaces(known)})

@@ -16,6 +16,7 @@ from gt_aot.frontends.gt4py_cartesian.statements import Scope, Storage
 from gt_aot.frontends.program import Program
 from gt_aot.ir import builder, formulas, linear, values
 from gt_aot.ir.nodes import Expr, Function
+from gt_aot.runtime.python.gtscript_source import spell_types
 from gt_aot.signature import (
     MAX_RANK,
     Array,
@@ -86,6 +87,9 @@ def _signature(stencil: Stencil, analysis: Analysis) -> Signature:
             halos=tuple(halos),
             unused=tuple(name for name in declared if not analysis.is_used(name)),
             none_by_default=tuple(name for name, x in declared.items() if x.default is None),
+            types=spell_types(
+                function, definition.dtypes, definition.int_precision, definition.float_precision
+            ),
         ),
     )
 

@@ -21,6 +21,7 @@ from gt_aot.frontends.gt4py_next.operators import Interpreter, literal
 from gt_aot.frontends.gt4py_next.tables import Tables
 from gt_aot.frontends.program import Costs, Program
 from gt_aot.frontends.source import home_of, lines_of
+from gt_aot.runtime.python import definitions
 from gt_aot.runtime.python.gt4py_source import digest
 from gt_aot.signature import Signature
 from gt_aot.stencil import Options, Stencil
@@ -85,6 +86,7 @@ def parse(stencil: Stencil, options: Options, costs: Costs) -> Program:
         keyword_only=() if is_program else ("out",),
         convention="gt4py.next",
         source_digest=None if bound else digest(node, closure),
+        definition_digest=None if bound else definitions.Survey(stencil.definition).digest,
     )
     lines = lines_of(stencil.definition.definition_stage.definition)
     if is_program and options.gt4py_options:

@@ -9,6 +9,8 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+from .lookup import NotBuiltError
+
 _PACKAGE = str(__package__).removesuffix(".aot._gt_aot")
 
 
@@ -19,9 +21,13 @@ def gt4py_stencil(
 
     Externals that the stencil does not read are ignored. Any other miss raises LookupError.
     """
+    return find(definition, externals or {}, None)
+
+
+def find(definition: Any, externals: Mapping[str, Any], types: str | None) -> Any:
+    """With `types`, the build must also have those `dtypes` and that precision of literals."""
     from . import gtscript_source  # not with the model, since it is slow to import
 
-    externals = externals or {}
     if isinstance(definition, str):
         name, source = definition, None
         built = [each for each in _built() if each["stencil"] == name]
@@ -32,7 +38,7 @@ def gt4py_stencil(
         built = [each for each in _built() if each["function"] == name]
         source = gtscript_source.survey(function, externals).digest if built else None
     if not built:
-        raise LookupError(
+        raise NotBuiltError(
             f"{name} was not built into {_PACKAGE}. Add it to `stencils` in [tool.gt-aot], or "
             "run the model on a backend of GT4Py's under `gt-aot record`, and build again"
         )
@@ -40,12 +46,13 @@ def gt4py_stencil(
     if not fitting:
         raise LookupError(_unbuilt_externals(name, built, externals))
     current = [each for each in fitting if source in (None, each["source"])]
+    current = [each for each in current if types in (None, each["types"])]
     if not current:
         raise LookupError(
             f"{name} is not what was built into {_PACKAGE}: its source, a function or constant "
-            "that it reads, or the precision of literals differs. Build the model again"
+            "that it reads, a type, or the precision of literals differs. Build the model again"
         )
-    if len(names := sorted({each["stencil"] for each in current})) > 1:
+    if len(names := sorted({each["stencil"] for each in current})) > 1 and types is None:
         raise LookupError(f"{name} was built as {' and '.join(names)}. Ask for one by that name")
     module, shim = current[0]["shim"]
     return getattr(importlib.import_module(module), shim)

@@ -12,9 +12,10 @@ import hashlib
 import inspect
 import sys
 import textwrap
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from types import CodeType, FunctionType
+from types import CellType, CodeType, FunctionType, SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -75,6 +76,15 @@ def survey(definition: FunctionType, externals: Mapping[str, Any]) -> Survey:
     imported = frozenset().union(*(read(each.__code__).imported for each in functions))
     digest = hashlib.sha256(ascii(words).encode()).hexdigest()[:32]
     return Survey(digest, dict(sorted(used.items())), imported, len(functions))
+
+
+def spell_types(
+    function: FunctionType, dtypes: Mapping[Any, Any], int_precision: int, float_precision: int
+) -> str:
+    """The `dtypes` that its text names, and the precision of literals."""
+    text = read(function.__code__).text
+    named = sorted((key, spell(each)) for key, each in dtypes.items() if repr(key) in text)
+    return spell((int_precision, float_precision, named))
 
 
 def spell(value: Any) -> str:
@@ -168,3 +178,39 @@ def _evaluated(annotation: object, function: FunctionType) -> object:
         if isinstance(annotation, str):
             return eval(annotation, function.__globals__)
     return annotation
+
+
+def namespaces(values: Mapping[Chain, Any]) -> dict[str, Any]:
+    """A scope in which each chain of attributes leads to its value."""
+    below: defaultdict[str, dict[Chain, Any]] = defaultdict(dict)
+    for (name, *rest), value in values.items():
+        below[name][tuple(rest)] = value
+    return {
+        name: inner[()] if () in inner else SimpleNamespace(**namespaces(inner))
+        for name, inner in below.items()
+    }
+
+
+def copy_of(function: FunctionType, scope: dict[str, Any]) -> FunctionType:
+    code = function.__code__
+    cells = tuple(CellType(scope.get(name)) for name in code.co_freevars)
+    twin = FunctionType(code, scope, function.__name__, function.__defaults__, cells)
+    for attribute in ("__module__", "__qualname__", "__doc__", "__kwdefaults__"):
+        setattr(twin, attribute, getattr(function, attribute))
+    twin.__annotations__ = dict(function.__annotations__)
+    return twin
+
+
+def with_present_constants(function: FunctionType) -> FunctionType:
+    scope = scope_of(function)
+    chains = read(function.__code__).outside
+    values = {chain: follow(scope, chain) for chain in chains}
+    unsure = {chain[0] for chain, value in values.items() if value is MISSING}
+    # Annotations in quotes may want more of a library than the body names.
+    libraries = {
+        chain[0]
+        for chain in chains
+        if str(getattr(scope.get(chain[0]), "__name__", "")).startswith(("gt4py", "numpy"))
+    }
+    known = {chain: x for chain, x in values.items() if chain[0] not in unsure | libraries}
+    return copy_of(function, {**scope, **namespaces(known)})

@@ -198,8 +198,8 @@ class _Finder:
 
 
 def _run_the_hidden_sitecustomize() -> None:
-    others = [each for each in sys.path if Path(each) != Path(__file__).parent]
-    spec = importlib.machinery.PathFinder.find_spec("sitecustomize", others)
+    own = max(n for n, each in enumerate(sys.path) if Path(each) == Path(__file__).parent)
+    spec = importlib.machinery.PathFinder.find_spec("sitecustomize", sys.path[own + 1 :])
     if spec and spec.loader:
         spec.loader.exec_module(importlib.util.module_from_spec(spec))
 
