@@ -36,6 +36,20 @@ def build(root: Path, target: str, limited_area: bool) -> None:
     print(f"the build took {time.perf_counter() - start:.0f} s", flush=True)
 
 
+def start_up(root: Path) -> None:
+    """From the start of the process to the end of the driver's first step, with no compiler."""
+    driver = [sys.executable, "baroclinic_wave.py", "--steps", "1"]
+    run = [sys.executable, "-m", "icon_prebuilt.aot", "--run", "--"]
+    commands = {"--run": [*run, *driver, "--backend", "dace"], "gt4py_backend": driver}
+    taken = {name: [] for name in commands}
+    for name, command in [*commands.items()] * 3:
+        start, environment = time.perf_counter(), {**os.environ, "PATH": os.devnull}
+        subprocess.run(command, cwd=root, env=environment, check=True, capture_output=True)
+        taken[name].append(time.perf_counter() - start)
+    activated, parsed = map(min, taken.values())
+    print(f"--run: {activated:.1f} s, {activated / parsed:.2f} of gt4py_backend's {parsed:.1f} s")
+
+
 def main() -> None:
     raw = argparse.RawDescriptionHelpFormatter
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=raw)
@@ -45,11 +59,14 @@ def main() -> None:
     parser.add_argument("--levels", type=int, default=80)
     parser.add_argument("--turns", type=int, default=15, help="a time is the median of so many")
     parser.add_argument("--limited-area", action="store_true")
+    parser.add_argument("--start-up", action="store_true", help="time the way to the first step")
     parser.add_argument("--no-jit", action="store_true")
     chosen = parser.parse_args()
 
     folder = chosen.folder.resolve()
     build(root := folder / chosen.target, chosen.target, chosen.limited_area)
+    if chosen.start_up:
+        return start_up(root)
     os.environ.update(GT4PY_BUILD_CACHE_LIFETIME="persistent", GT4PY_BUILD_CACHE_DIR=str(folder))
     sys.path.insert(0, str(root))
     sys.modules.update({name: mock.MagicMock() for name in ONLY_FOR_OUTPUT_AND_RANKS})
@@ -61,7 +78,7 @@ def main() -> None:
     )
     if not chosen.no_jit:
         model.compile_jit()
-    measure.report(model, chosen.turns)
+    return measure.report(model, chosen.turns)
 
 
 if __name__ == "__main__":

@@ -175,7 +175,7 @@ def _prefetching(loop: Loop, first: Expr, length: int) -> Body:
         for place in (each.place for each in accesses)
         if buffer.shape
         and linear.factor_of(loop.counter, place.fastest_index) == 1
-        and all(dependence.is_invariant(each, loop) for each in place.loads[:-1])
+        and all(not x.index and dependence.is_invariant(x, loop) for x in place.loads[:-1])
     }
     places = (substitute(each, ahead) for each in streams.values())
     hints = tuple(Prefetch(each) for each in places if isinstance(each, Load))

@@ -157,6 +157,7 @@ def test_a_call_imports_nothing_heavy(python):
         ops.scale(np.ones((1, 3)), np.ones((1, 3)))
         print(*sorted(name for name in sys.modules if name.startswith(("hand", "gt_aot", "cupy"))))
     """)
-    private = [f"hand.aot._gt_aot{each}" for each in ("", "._dispatcher", ".checksum", ".shims")]
+    parts = ("", "._dispatcher", ".checksum", ".lookup", ".shims")
+    private = [f"hand.aot._gt_aot{each}" for each in parts]
     expected = " ".join(["hand", "hand.aot", *private, "hand.aot.ops"])
     assert (done.stdout.strip(), done.stderr) == (expected, "")

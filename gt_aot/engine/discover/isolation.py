@@ -111,9 +111,12 @@ def _lowered(stencil: Stencil, options: Options) -> Lowered | None:
     from gt_aot.lowering import lower
 
     try:
-        return dataclasses.replace(lower(stencil, options), warnings=())
+        lowered = lower(stencil, options)
     except StencilError:
         return None
+    # That digest also covers the parts of a container that the stencil does not read.
+    signature = dataclasses.replace(lowered.signature, definition_digest=None)
+    return dataclasses.replace(lowered, signature=signature, warnings=())
 
 
 def _in_child(work: Callable[[], Iterable[T]], time_limit: int) -> list[T]:
