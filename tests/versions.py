@@ -4,7 +4,7 @@ import os
 
 _SITE = """
 import importlib
-from gt_aot.frontends.after_import import after_import
+from gt_aot.runtime.python.after_import import after_import
 
 library = importlib.import_module({library!r})
 library.__version__ = {version!r}

@@ -11,9 +11,9 @@ from typing import Any, Protocol, cast
 
 from gt_aot.errors import BuildError
 from gt_aot.frontends import probes
-from gt_aot.frontends.after_import import after_import
 from gt_aot.frontends.program import Costs, Program
 from gt_aot.frontends.traits import TRAITS, Traits
+from gt_aot.runtime.python.after_import import after_import
 from gt_aot.runtime.python.versions import Installed
 from gt_aot.stencil import Options, Stencil
 

@@ -56,9 +56,7 @@ def _shim_of(program: Any) -> Callable[..., Any] | None:
         shim, survey = active.find("by_definition", program, program.f)
         constants = [(*each, _contents(each[-1])) for each in survey.constants]
     except LookupError as miss:
-        if not active.allows_jit():
-            active.refuse(miss)
-        active.warn_of_jit(miss)
+        active.warn_or_refuse(miss)
         shim, constants = None, []
     program.__dict__[_FOUND] = (shim, constants)
     return shim  # type: ignore[no-any-return]

@@ -66,9 +66,7 @@ def _shim_of(entry: Any) -> Any:
         try:
             shim, _ = active.find("by_definition", entry, entry.definition_stage.definition)
         except LookupError as miss:
-            if not active.allows_jit():
-                active.refuse(miss)
-            active.warn_of_jit(miss)
+            active.warn_or_refuse(miss)
     entry.__dict__[_SHIM] = shim
     return shim
 

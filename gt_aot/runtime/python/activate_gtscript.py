@@ -31,7 +31,7 @@ def install(stencil_builder: ModuleType) -> None:
             shim = active.find("of_gtscript", function, builder.externals, types)
         except LookupError as miss:
             if active.allows_jit():
-                active.warn_of_jit(miss)
+                active.warn_or_refuse(miss)
                 return own_build(builder)
             shim = functools.partial(_refuse, miss)  # a model may make what it never calls
         return _stencil_class(builder, shim)

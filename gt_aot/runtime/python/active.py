@@ -5,13 +5,14 @@ This module and the hooks may be loaded apart from their package, before the mod
 
 from __future__ import annotations
 
+import functools
 import importlib
-import importlib.machinery
 import sys
 import warnings
-from collections.abc import Callable
 from types import ModuleType
 from typing import Any, NoReturn
+
+from .after_import import after_import
 
 _HOOKS = {
     "dace": "activate_dace",
@@ -33,9 +34,8 @@ def add(package: str, missing: str) -> None:
     is_first = not _packages
     _packages[package] = missing
     if is_first:
-        sys.meta_path.insert(0, _Finder())
-        for name in _HOOKS.keys() & sys.modules.keys():
-            _install(sys.modules[name])
+        for name in _HOOKS:
+            after_import(name, functools.partial(_install, name))
 
 
 def find(function: str, *arguments: Any) -> Any:
@@ -55,7 +55,10 @@ def allows_jit() -> bool:
     return "jit" in _packages.values()
 
 
-def warn_of_jit(miss: LookupError) -> None:
+def warn_or_refuse(miss: LookupError) -> None:
+    """Returns only if the stencil may go to its JIT."""
+    if not allows_jit():
+        refuse(miss)
     if str(miss) not in _warned:
         _warned.add(str(miss))
         warnings.warn(f"{miss}. It goes to its own JIT", RuntimeWarning, stacklevel=4)
@@ -66,25 +69,5 @@ def refuse(miss: LookupError) -> NoReturn:
     raise RuntimeError(f"{miss}. {cure}") from None
 
 
-def _install(module: ModuleType) -> None:
-    importlib.import_module(f".{_HOOKS[module.__name__]}", __package__).install(module)
-
-
-class _Finder:
-    """Waits for the model to import a frontend, which reads its configuration then."""
-
-    def find_spec(self, name: str, path: Any, target: Any = None) -> Any:
-        if name not in _HOOKS:
-            return None
-        later = sys.meta_path[sys.meta_path.index(self) + 1 :]
-        spec = next(filter(None, (each.find_spec(name, path, target) for each in later)), None)
-        if spec is not None:
-            loader: Any = spec.loader
-            execute: Callable[[ModuleType], None] = loader.exec_module
-
-            def execute_and_install(module: ModuleType) -> None:
-                execute(module)
-                _install(module)
-
-            loader.exec_module = execute_and_install
-        return spec
+def _install(name: str) -> None:
+    importlib.import_module(f".{_HOOKS[name]}", __package__).install(sys.modules[name])

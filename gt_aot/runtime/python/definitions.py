@@ -17,7 +17,7 @@ from typing import Any
 
 import numpy as np
 
-from .gtscript_source import MISSING, Chain, follow, read
+from .gtscript_source import MISSING, Chain, cells_of, follow, read
 
 _LIBRARIES = ("builtins", "dace", "gt4py", "math", "numpy", "scipy", "sympy", "typing")
 _CAPTURED = "_gt_aot_captured"
@@ -99,7 +99,7 @@ class Survey:
         return f"{type(value).__name__} {self._spell(own)}"
 
     def _function(self, function: FunctionType, captured: Mapping[str, Any]) -> str:
-        source, cells = read(function.__code__), _cells(function)
+        source, cells = read(function.__code__), cells_of(function)
         words: list[object] = [source.text, function.__defaults__, function.__kwdefaults__]
         words += _annotations(function, function.__globals__)
         for chain in source.outside:
@@ -115,7 +115,7 @@ def capture(definition: Any) -> None:
     function = definition.definition_stage.definition
     names = function.__globals__
     found = {name: names[name] for name in _names_in(function.__code__) if name in names}
-    vars(definition)[_CAPTURED] = {**found, **_cells(function)}
+    vars(definition)[_CAPTURED] = {**found, **cells_of(function)}
 
 
 def _captured_by(definition: Any) -> Mapping[str, Any]:
@@ -135,14 +135,6 @@ def _names_in(code: CodeType) -> Iterator[str]:
     for each in code.co_consts:
         if isinstance(each, CodeType):
             yield from _names_in(each)
-
-
-def _cells(function: FunctionType) -> dict[str, Any]:
-    found = {}
-    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
-        with contextlib.suppress(ValueError):  # not yet assigned
-            found[name] = cell.cell_contents
-    return found
 
 
 def _annotations(owner: Any, scope: dict[str, Any]) -> Iterator[object]:

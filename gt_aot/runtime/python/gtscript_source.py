@@ -120,11 +120,15 @@ def follow(scope: Mapping[str, Any], chain: Chain) -> Any:
 
 
 def scope_of(function: FunctionType) -> dict[str, Any]:
-    scope = dict(function.__globals__)
+    return {**function.__globals__, **cells_of(function)}
+
+
+def cells_of(function: FunctionType) -> dict[str, Any]:
+    found = {}
     for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
         with contextlib.suppress(ValueError):  # not yet assigned
-            scope[name] = cell.cell_contents
-    return scope
+            found[name] = cell.cell_contents
+    return found
 
 
 def read(code: CodeType) -> Source:

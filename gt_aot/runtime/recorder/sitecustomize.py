@@ -165,7 +165,8 @@ def _warn_once(text: str) -> None:
     print(f"gt-aot: warning: {text}", file=sys.stderr)
 
 
-def _start_watching(module: ModuleType) -> None:
+def _start_watching(name: str) -> None:
+    module = sys.modules[name]
     installed = _runtime("versions").Installed.of("gt4py")
     with installed.relying_on(f"what a model uses can be noted in {module.__name__}"):
         _WATCHERS[module.__name__](module)
@@ -180,23 +181,6 @@ _WATCHERS: dict[str, Callable[[ModuleType], None]] = {
 }
 
 
-class _Finder:
-    """Waits for the model to import GT4Py, which reads its configuration then."""
-
-    def find_spec(self, name: str, path: Any, target: Any = None) -> Any:
-        spec = importlib.machinery.PathFinder.find_spec(name, path) if name in _WATCHERS else None
-        if spec is not None:
-            loader: Any = spec.loader
-            execute = loader.exec_module
-
-            def execute_and_watch(module: ModuleType) -> None:
-                execute(module)
-                _start_watching(module)
-
-            loader.exec_module = execute_and_watch
-        return spec
-
-
 def _run_the_hidden_sitecustomize() -> None:
     own = max(n for n, each in enumerate(sys.path) if Path(each) == Path(__file__).parent)
     spec = importlib.machinery.PathFinder.find_spec("sitecustomize", sys.path[own + 1 :])
@@ -205,5 +189,6 @@ def _run_the_hidden_sitecustomize() -> None:
 
 
 if "GT_AOT_RECORDING" in os.environ:
-    sys.meta_path.insert(0, _Finder())
+    for _name in _WATCHERS:
+        _runtime("after_import").after_import(_name, functools.partial(_start_watching, _name))
 _run_the_hidden_sitecustomize()

@@ -6,13 +6,12 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Sequence
-from importlib.machinery import ModuleSpec, PathFinder
+from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
 
 def after_import(module: str, action: Callable[[], None]) -> None:
-    """`module` lies within a package."""
     if module in sys.modules:
         action()
     else:
@@ -26,7 +25,13 @@ class _Watcher:
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        spec = PathFinder.find_spec(name, path, target) if name == self._module else None
+        if name != self._module:
+            return None
+        # Through the later finders, since another may wait for the same module.
+        later = (
+            x for x in sys.meta_path[sys.meta_path.index(self) + 1 :] if hasattr(x, "find_spec")
+        )
+        spec = next(filter(None, (each.find_spec(name, path, target) for each in later)), None)
         if spec and spec.loader:
             loader: Any = spec.loader
             execute = loader.exec_module
