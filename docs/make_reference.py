@@ -3,7 +3,6 @@
 With --check it writes nothing, and fails if either is out of date.
 """
 
-import dataclasses
 import json
 import sys
 from pathlib import Path
@@ -16,7 +15,7 @@ START, END = "<!-- keys: written by make_reference.py -->\n", "<!-- end of keys 
 
 def table() -> str:
     rows = ["| key | meaning | default | variable |", "|---|---|---|---|"]
-    for key in dataclasses.fields(settings.Settings):
+    for key in settings.KEYS:
         facts = key.metadata
         variable = f"`{settings.variable_for(key.name)}`" if facts["form"].from_text else ""
         name = forms.spelling(key.name)
@@ -30,7 +29,7 @@ def schema() -> str:
             "description": f"{key.metadata['meaning']} Default: {key.metadata['default']}.",
             **key.metadata["form"].schema,
         }
-        for key in dataclasses.fields(settings.Settings)
+        for key in settings.KEYS
     }
     document = {
         "$schema": "http://json-schema.org/draft-07/schema#",

@@ -84,9 +84,11 @@ def _parser() -> argparse.ArgumentParser:
 
     add_folder(command("doctor", _doctor, "check the tools, the cache and the project"))
 
-    record = command("record", _record, "run a GT4Py model, and note the programs that it uses")
+    record = command("record", _record, "run a model, and note the stencils that it uses")
     purpose = "the folder that holds pyproject.toml (default: this one)"
     record.add_argument("--project", default=Path(), type=Path, metavar="DIR", help=purpose)
+    purpose = "build each stencil as the run needs it, so that no JIT runs"
+    record.add_argument("--compile", action="store_true", help=purpose)
     record.add_argument("command", nargs="+", metavar="COMMAND", help="as in: -- python run.py")
 
     cache = command("cache", _cache, "show or shrink the build cache")
@@ -198,9 +200,9 @@ def _doctor(chosen: argparse.Namespace) -> int:
 
 
 def _record(chosen: argparse.Namespace) -> int:
-    from gt_aot.engine.commands import recording
+    from gt_aot.engine.recording import command
 
-    return recording.record(chosen.project, chosen.command)
+    return command.record(chosen.project, chosen.command, chosen.compile)
 
 
 def _cache(chosen: argparse.Namespace) -> None:

@@ -16,7 +16,7 @@ from gt_aot import forms
 from gt_aot.errors import BuildError
 from gt_aot.forms import Form, Misfit
 from gt_aot.signature import Value
-from gt_aot.stencil import Connectivity, Externals, Math, TargetName
+from gt_aot.stencil import Connectivity, Externals, Math, TargetName, Use
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -24,7 +24,7 @@ else:
     import tomli as tomllib
 
 RECORDED_FILE = "gt-aot.recorded.toml"
-RECORDED_VERSION = 1
+RECORDED_VERSION = 2
 
 FpMode = Literal["strict", "contract", "fast"]
 
@@ -65,8 +65,9 @@ class Settings:
     stencils: tuple[str, ...] = field(
         default=(),
         metadata=_key(
-            forms.list_of(forms.text(rf"{_MODULE}(:{_NAME})?", '"module" or "module:name"')),
-            "Modules or packages to search, recursively, or single stencils as `module:name`.",
+            forms.list_of(forms.text(rf"{_MODULE}(:{_MODULE})?", '"module" or "module:name"')),
+            "Modules or packages to search, recursively, or single stencils as `module:name` or"
+            " `module:Class.name`.",
             "the whole `package`",
         ),
     )
@@ -238,6 +239,10 @@ class Settings:
         ),
     )
 
+    uses: tuple[tuple[str, tuple[Use, ...]], ...] = ()
+    """This and the next come from the record alone."""
+    environment: tuple[tuple[str, str], ...] = ()
+
     def for_stencil(self, qualified_name: str) -> Settings:
         """These settings with the overrides that match applied."""
         changes = {
@@ -250,7 +255,24 @@ class Settings:
         return dataclasses.replace(self, **changes)
 
 
-FORMS: dict[str, Form] = {key.name: key.metadata["form"] for key in dataclasses.fields(Settings)}
+KEYS = [key for key in dataclasses.fields(Settings) if key.metadata]
+FORMS: dict[str, Form] = {key.name: key.metadata["form"] for key in KEYS}
+
+_TEXTS = forms.table_of(forms.text(r".*", "text"))
+USE = forms.record(
+    Use,
+    externals=forms.table_of(forms.SCALAR),
+    dtypes=_TEXTS,
+    types=_TEXTS,
+    int_precision=forms.COUNT,
+    float_precision=forms.COUNT,
+    layout=_LAYOUT,
+)
+RECORDED_FORMS = {
+    **{x: FORMS[x] for x in ("stencils", "connectivities", "variants", "externals", "overrides")},
+    "uses": forms.table_of(forms.list_of(USE)),
+    "environment": _TEXTS,
+}
 
 
 def matches(pattern: str, qualified_name: str) -> bool:
@@ -284,7 +306,12 @@ def tables_in(pyproject: Mapping[str, Any]) -> list[object]:
 
 
 def load(path: Path, environment: Mapping[str, str] = os.environ, name: str = "") -> Settings:
-    """Read a pyproject.toml. `name` is the project's, where that file does not give it."""
+    """Read a pyproject.toml and the record beside it. `name` is the project's, if that has none."""
+    own = load_own(path, environment, name)
+    return with_recorded(own, read_recorded(path.with_name(RECORDED_FILE)))
+
+
+def load_own(path: Path, environment: Mapping[str, str] = os.environ, name: str = "") -> Settings:
     pyproject = read_pyproject(path)
     tables = tables_in(pyproject)
     if len(tables) > 1:
@@ -311,15 +338,11 @@ def load(path: Path, environment: Mapping[str, str] = os.environ, name: str = ""
                 f"{path}: the project's name does not give an import package."
                 " Set `package` in [tool.gt-aot]."
             )
-    return _with_recorded(Settings(**values), read_recorded(path.with_name(RECORDED_FILE)))
+    return Settings(**values)
 
 
 def read_recorded(path: Path) -> dict[str, Any]:
-    """What `gt-aot record` wrote: some of the keys of [tool.gt-aot], or none."""
-    keys = {
-        key: FORMS[key]
-        for key in ("stencils", "connectivities", "variants", "externals", "overrides")
-    }
+    """What `gt-aot record` wrote, by the names of `RECORDED_FORMS`. Version 2 only added keys."""
     recorded = read_pyproject(path) if path.exists() else {}
     version = recorded.pop("version", 1)
     if version not in range(1, RECORDED_VERSION + 1):
@@ -328,12 +351,12 @@ def read_recorded(path: Path) -> dict[str, Any]:
             " Upgrade gt-aot, or delete the file and record again."
         )
     try:
-        return dict(forms.record(dict, (), **keys).read(recorded))
+        return dict(forms.record(dict, (), **RECORDED_FORMS).read(recorded))
     except Misfit as misfit:
         raise BuildError(f"{path}: {'.'.join(misfit.keys)}: {misfit}") from None
 
 
-def _with_recorded(own: Settings, recorded: Mapping[str, Any]) -> Settings:
+def with_recorded(own: Settings, recorded: Mapping[str, Any]) -> Settings:
     names = [
         name
         for name in recorded.get("stencils", ())
@@ -350,6 +373,8 @@ def _with_recorded(own: Settings, recorded: Mapping[str, Any]) -> Settings:
         connectivities=tuple(
             dict((*recorded.get("connectivities", ()), *own.connectivities)).items()
         ),
+        uses=tuple(each for each in recorded.get("uses", ()) if each[0] in names),
+        environment=recorded.get("environment", ()),
         variants=tuple(dict((*variants, *own.variants)).items()),
         overrides=(*(x for x in recorded.get("overrides", ()) if x.match in names), *own.overrides),
     )

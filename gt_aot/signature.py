@@ -111,6 +111,16 @@ class Requirement:
 
 
 @dataclass(frozen=True)
+class ParameterUse:
+    """What GT4Py's `field_info` and `parameter_info` say beside a type."""
+
+    name: str
+    access: int
+    boundary: tuple[tuple[int, int], ...] = ()
+    data_dimensions: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True)
 class Gtscript:
     """What a `gt4py.cartesian` stencil has besides. Its keyword sizes are the domain."""
 
@@ -125,8 +135,17 @@ class Gtscript:
     unused: tuple[str, ...]
     """Parameters that it never reads. They may be anything."""
     none_by_default: tuple[str, ...]
-    types: str = ""
-    """Its `dtypes` and the precision of its literals."""
+    dtypes: tuple[tuple[str, str], ...] = ()
+    precision: tuple[int, int] = (64, 64)
+    """Of integer literals and of real ones."""
+    sets_precision: bool = False
+    """Its decorator does, and not GT4Py's environment."""
+    varying: tuple[str, ...] = ()
+    """The externals whose other values this build serves too."""
+    external_parameters: tuple[tuple[str, str], ...] = ()
+    """The last scalar parameters, by the external that each stands for. Hosts pass no value."""
+    uses: tuple[ParameterUse, ...] = ()
+    least_levels: int = 0
 
 
 @dataclass(frozen=True)
@@ -165,6 +184,11 @@ class Signature:
     """What `gt4py_backend` knows a `gt4py.next` program by."""
     definition_digest: str | None = None
     """What an activated model knows it or a `@dace.program` by, without parsing it."""
+    recorded_types: tuple[tuple[str, str], ...] = ()
+    """For the parameters of a `@dace.program` that have no annotation, as `float64[:]`."""
+    optional: tuple[str, ...] = ()
+    """Its parameters that are None by default. Other builds lack them, and say so in `absent`."""
+    absent: tuple[str, ...] = ()
 
     @property
     def qualified_name(self) -> str:
@@ -177,6 +201,10 @@ class Signature:
     @property
     def takes_domain(self) -> bool:
         return self._call_keywords.domain_with_out and "out" in self.keyword_only
+
+    @property
+    def external_parameters(self) -> tuple[str, ...]:
+        return tuple(dict(self.gtscript.external_parameters).values()) if self.gtscript else ()
 
     @property
     def _call_keywords(self) -> CallKeywords:

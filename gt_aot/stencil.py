@@ -28,6 +28,8 @@ class Stencil:
     file: str
     line: int
     doc: str | None = None
+    is_optional: bool = False
+    """A search found it in a class or behind a wrapper. Failing to build it is only a warning."""
 
     @property
     def qualified_name(self) -> str:
@@ -38,6 +40,19 @@ class Stencil:
 class Connectivity:
     neighbors: int
     skip_values: bool = False
+
+
+@dataclass(frozen=True)
+class Use:
+    """How a recorded run made a GTScript stencil, or called a DaCe program. Types are text."""
+
+    externals: Externals = ()
+    dtypes: tuple[tuple[str, str], ...] = ()
+    types: tuple[tuple[str, str], ...] = ()
+    """Of the parameters whose annotations do not tell."""
+    int_precision: int = 64
+    float_precision: int = 64
+    layout: tuple[str, ...] | None = None
 
 
 @dataclass(frozen=True)
@@ -53,6 +68,7 @@ class Options:
     connectivities: tuple[tuple[str, Connectivity], ...] = ()
     variants: tuple[tuple[str, tuple[Value | str, ...]], ...] = ()
     externals: tuple[Externals, ...] = ()
+    uses: tuple[Use, ...] = ()
 
 
 @dataclass(frozen=True)

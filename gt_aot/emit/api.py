@@ -22,6 +22,7 @@ from gt_aot.emit.rendering import c_string, render
 from gt_aot.manifest import Model
 from gt_aot.signature import Array, Group, Parameter, Signature
 
+_NAN = '__builtin_nan("")'
 _STEPS_PER_FUNCTION = 64
 """A C++ optimiser's time grows faster than the length of a function."""
 
@@ -88,6 +89,7 @@ def _describe(package: str, function: Function) -> dict[str, object]:
             for name, result in zip(result_names(signature), signature.results, strict=True)
         ],
         "scalars": (*signature.scalars, *keyword_sizes(signature)),
+        "scalar_values": list(_scalar_values(function)),
         "sizes": [
             (size, translate.first_array(size.formula) if size.formula else -1)
             for size in signature.sizes
@@ -107,6 +109,18 @@ def _describe(package: str, function: Function) -> dict[str, object]:
         ],
         "entries": dict(function.stencil.entries),
     }
+
+
+def _scalar_values(function: Function) -> Iterator[str]:
+    """In the C function. An external has the value that it was built with."""
+    given = {each.parameter.name: each.c_name for each in function.arguments}
+    for scalar in (*function.signature.scalars, *keyword_sizes(function.signature)):
+        if scalar.name in given:
+            yield given[scalar.name]
+        else:
+            assert isinstance(scalar.default, int | float)
+            text = float(scalar.default).hex().replace("inf", "__builtin_inf()")
+            yield f"{c_type(scalar.dtype)}({text.replace('nan', _NAN)})"
 
 
 def _grouped(steps: list[str]) -> tuple[list[list[str]], list[str]]:

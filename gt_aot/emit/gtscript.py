@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterable
 
 from gt_aot.emit.names import shim_module
-from gt_aot.signature import Array, Signature
+from gt_aot.signature import Array, ParameterUse, Signature, leaves
 
 CALL_KEYWORDS = (
     ("domain", "_Domain", "None"),
@@ -26,17 +26,30 @@ def letters(signature: Signature) -> str:
 
 
 def index(package: str, signatures: Iterable[Signature]) -> str:
-    """What `gt4py_stencil` searches."""
+    """What `gt4py_stencil` and an activated model search."""
     entries = [
         {
             "stencil": each.gtscript.stencil,
             "function": each.gtscript.function,
             "source": each.gtscript.source,
-            "types": each.gtscript.types,
+            "dtypes": dict(each.gtscript.dtypes),
+            "precision": each.gtscript.precision,
+            "sets_precision": each.gtscript.sets_precision,
             "externals": dict(each.gtscript.externals),
+            "varying": each.gtscript.varying,
+            "parameters": dict(each.gtscript.external_parameters),
             "shim": [shim_module(package, each.module), each.name],
+            "uses": [_described(use, each) for use in each.gtscript.uses],
+            "least_levels": each.gtscript.least_levels,
         }
         for each in signatures
         if each.gtscript
     ]
     return json.dumps(entries) + "\n"
+
+
+def _described(use: ParameterUse, signature: Signature) -> dict[str, object]:
+    parameter = next(x for x in leaves(signature.parameters) if x.name == use.name)
+    is_field = isinstance(parameter, Array)
+    axes = [x.name for x in getattr(parameter, "dimensions", ()) if x.name] if is_field else None
+    return {**vars(use), "dtype": parameter.dtype, "axes": axes}

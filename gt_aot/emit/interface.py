@@ -85,7 +85,8 @@ def result_names(signature: Signature) -> list[str]:
 
 
 def _arguments(signature: Signature) -> tuple[Argument, ...]:
-    given = (*leaves(signature.parameters), *signature.tables, *keyword_sizes(signature))
+    own = (x for x in leaves(signature.parameters) if x.name not in signature.external_parameters)
+    given = (*own, *signature.tables, *keyword_sizes(signature))
     results = result_names(signature)
     names = c_names([*(parameter.name for parameter in given), *results], taken={"context"})
     return (

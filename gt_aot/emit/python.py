@@ -53,6 +53,8 @@ def python_files(model: Model) -> dict[str, str]:
             "has_gtscript_lookup": not path and any(each.gtscript for each in signatures),
             "has_gt4py_backend": not path and any(each.source_digest for each in signatures),
             "command": model.rebuild_command,
+            "without": _builds_without([each.signature for each in stencils]),
+            "classes": _classes([each.signature.name for each in stencils]),
             "stencils": [_describe(package, stencil) for stencil in stencils],
         }
         files["/".join(parts) + ".py"] = render("shim.py", **values)
@@ -67,6 +69,7 @@ def _index_of_definitions(package: str, signatures: list[Signature]) -> str:
         {
             "digest": each.definition_digest,
             "stencil": each.qualified_name,
+            "types": dict(each.recorded_types),
             "module": shim_module(package, each.module),
             "name": _identifier(each.name),
         }
@@ -74,6 +77,25 @@ def _index_of_definitions(package: str, signatures: list[Signature]) -> str:
         if each.definition_digest
     ]
     return json.dumps(entries) + "\n"
+
+
+def _builds_without(signatures: list[Signature]) -> dict[str, dict[tuple[str, ...], str]]:
+    """For each shim with optional arrays, the shims that lack some."""
+    found: dict[str, dict[tuple[str, ...], str]] = {}
+    for each in (each for each in signatures if each.absent):
+        whole = each.name.removesuffix("_without_".join(("", *each.absent)))
+        if any(other.name == whole for other in signatures):
+            found.setdefault(_identifier(whole), {})[each.absent] = _identifier(each.name)
+    return found
+
+
+def _classes(names: list[str]) -> dict[str, dict[str, str]]:
+    """So that the shim of `Class.member` has that name too."""
+    found: dict[str, dict[str, str]] = {}
+    for name in (each for each in names if each.count(".") == 1):
+        owner, member = name.split(".")
+        found.setdefault(owner, {})[member] = _identifier(name)
+    return {owner: members for owner, members in found.items() if owner not in names}
 
 
 def docstring(text: str) -> str:
@@ -129,6 +151,8 @@ def _declarations(signature: Signature, typed: bool) -> Iterator[str]:
     cartesian = signature.gtscript
     sizes = () if cartesian else keyword_sizes(signature)
     for position, parameter in enumerate((*signature.parameters, *sizes)):
+        if typed and parameter.name in signature.external_parameters:
+            continue
         if not keywords and (
             parameter.name in signature.keyword_only or position >= len(signature.parameters)
         ):
@@ -140,6 +164,8 @@ def _declarations(signature: Signature, typed: bool) -> Iterator[str]:
         if cartesian and parameter.name in (*cartesian.unused, *cartesian.none_by_default):
             hint += " | None"
             literal = "None" if parameter.name in cartesian.none_by_default else literal
+        if parameter.name in signature.optional:
+            hint, literal = f"{hint} | None", "None"
         yield declare(parameter.name, hint, literal)
     if cartesian:
         yield from ["*"] * (not keywords)
@@ -156,10 +182,11 @@ def _declarations(signature: Signature, typed: bool) -> Iterator[str]:
 
 
 def _identifier(name: str) -> str:
-    """Only an SDFG built by hand has names that Python cannot spell."""
+    """Beside `Class.member`, only an SDFG built by hand has names that Python cannot spell."""
     if keyword.iskeyword(name):
         return f"{name}_"
-    return name if name.isidentifier() else ascii_name(name)
+    flat = name.replace(".", "_")
+    return flat if flat.isidentifier() else ascii_name(name)
 
 
 def _hint(parameter: Parameter, generic: str | None = None) -> str:

@@ -24,13 +24,14 @@ from gt_aot.engine.outputs.description import describe, describe_shard
 from gt_aot.engine.outputs.install import Destination, InPackage
 from gt_aot.engine.outputs.kernels import Batch, KernelCompiler
 from gt_aot.engine.parallel.batches import Shard
-from gt_aot.engine.parallel.lowerings import Lowerings, trace_of
+from gt_aot.engine.parallel.lowerings import trace_of
 from gt_aot.engine.project import Project
 from gt_aot.engine.report import Report
 from gt_aot.engine.session import Session, open_session
 from gt_aot.engine.toolchain.compiler import Compiler, TranslationUnit
 from gt_aot.errors import BuildError
 from gt_aot.manifest import Model
+from gt_aot.settings import Settings
 from gt_aot.stencil import Lowered
 
 log = logging.getLogger(__name__)
@@ -47,39 +48,51 @@ class Built:
 def build(project: Project, destination: Destination) -> Built:
     """Imports the model's modules, so one process runs one build."""
     destination.check()
-    package = project.settings.package
     with open_session(project) as session:
-        report, jobs, compiler = session.report, session.jobs, session.compiler
-
-        with report.stage("discover"):
+        with session.report.stage("discover"):
             stencils = discover(project, session.importer)
-
-        with report.stage("lower"):
-            batches = kernels.split(stencils)
-            lowerings = session.start_lowering(batches)
-            # A batch of kernels starts to compile as soon as its stencils are lowered.
-            libraries = _start_libraries(session, lowerings, batches, destination)
-            emit.load_templates()
-            lowered = jobs.wait(lowerings.all())
-
-        with report.stage("emit"):
-            model = jobs.wait(describe(project, stencils, lowered, destination, compiler))
-            api_sources = emit.api_sources(model, _names(batches))
-            files = {name: text.encode() for name, text in emit.python_files(model).items()}
-            for name, text in emit.host_files(model).items():
-                files[f"{emit.PRIVATE_DIR}/{name}"] = text.encode()
-
-        with report.stage("compile"):
-            api_library = jobs.start(api.library(package, api_sources, compiler))
-            libraries[emit.library_file(emit.api_library(package))] = api_library
-            linked = {name: jobs.wait(library) for name, library in libraries.items()}
-            files.update(emit.with_checksums(package, linked))
-
-        with report.stage("install"):
-            destination.install(package, files)
-
+        model = build_found(session, project, stencils, destination)
     states = {source for each in stencils for source in each.sources.items()}
-    return Built(model, report, dict(sorted(states)))
+    return Built(model, session.report, dict(sorted(states)))
+
+
+def build_found(
+    session: Session,
+    project: Project,
+    stencils: Sequence[FoundStencil],
+    destination: Destination,
+    one_by_one: bool = False,
+) -> Model:
+    """`one_by_one` gives each stencil an object of its own, which any later build can use."""
+    settings, package = project.settings, project.settings.package
+    report, jobs, compiler = session.report, session.jobs, session.compiler
+
+    with report.stage("lower"):
+        batches = kernels.split(stencils)
+        lowerings = session.start_lowering(batches)
+        # A batch of kernels starts to compile as soon as its stencils are lowered.
+        compiling = KernelCompiler(settings, lowerings, compiler, report, one_by_one)
+        libraries = _start_libraries(session, settings, compiling, batches, destination)
+        emit.load_templates()
+        lowered = jobs.wait(lowerings.all())
+
+    with report.stage("emit"):
+        stencils = [each for each in stencils if each.name in lowered]
+        model = jobs.wait(describe(project, stencils, lowered, destination, compiler))
+        api_sources = emit.api_sources(model, _names(batches, lowered))
+        files = {name: text.encode() for name, text in emit.python_files(model).items()}
+        for name, text in emit.host_files(model).items():
+            files[f"{emit.PRIVATE_DIR}/{name}"] = text.encode()
+
+    with report.stage("compile"):
+        api_library = jobs.start(api.library(package, api_sources, compiler))
+        libraries[emit.library_file(emit.api_library(package))] = api_library
+        linked = {name: jobs.wait(library) for name, library in libraries.items()}
+        files.update(emit.with_checksums(package, linked))
+
+    with report.stage("install"):
+        destination.install(package, files)
+    return model
 
 
 def build_shard(project: Project, shard: Shard) -> Report:
@@ -107,7 +120,7 @@ def build_shard(project: Project, shard: Shard) -> Report:
             lowered = jobs.wait(lowerings.all())
 
         with report.stage("compile"):
-            sources = emit.api_batches(describe_shard(project, lowered), _names(batches))
+            sources = emit.api_batches(describe_shard(project, lowered), _names(batches, lowered))
             tasks += [jobs.start(compiler.compile(each)) for each in api.generated_units(sources)]
             for task in tasks:
                 jobs.wait(task)
@@ -132,11 +145,14 @@ def trace_one(project: Project, found: FoundStencil) -> str:
 
 
 def _start_libraries(
-    session: Session, lowerings: Lowerings, batches: Sequence[Batch], destination: Destination
+    session: Session,
+    settings: Settings,
+    compiling: KernelCompiler,
+    batches: Sequence[Batch],
+    destination: Destination,
 ) -> dict[str, Awaitable[bytes]]:
     """All but the API library, by the name of their file."""
-    settings, jobs, compiler = session.settings, session.jobs, session.compiler
-    compiling = KernelCompiler(settings, lowerings, compiler, session.report)
+    jobs, compiler = session.jobs, session.compiler
     libraries: dict[str, Awaitable[bytes]] = {}
     for level in kernels.levels_of([batch[0] for batch in batches], settings):
         name = emit.kernel_library(settings.package, level)
@@ -166,5 +182,5 @@ async def _is_native(compiler: Compiler) -> bool:
     return (await compiler.level(None)).machine in (None, platform.machine())
 
 
-def _names(batches: Sequence[Batch]) -> list[list[str]]:
-    return [[found.name for found in batch] for batch in batches]
+def _names(batches: Sequence[Batch], lowered: Mapping[str, Lowered]) -> list[list[str]]:
+    return [[found.name for found in batch if found.name in lowered] for batch in batches]

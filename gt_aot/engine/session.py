@@ -37,13 +37,15 @@ class Session:
 
 
 @contextlib.contextmanager
-def open_session(project: Project) -> Iterator[Session]:
-    """Leaving it ends every job and removes the scratch folder."""
+def open_session(project: Project, installed: Importer | None = None) -> Iterator[Session]:
+    """Leaving it ends every job and removes the scratch folder. Sessions may share an importer."""
     settings = project.settings
     try:
         with (
             tempfile.TemporaryDirectory(prefix="gt-aot-") as scratch,
-            Importer(project).installed() as importer,
+            contextlib.nullcontext(installed)
+            if installed
+            else Importer(project).installed() as importer,
             Jobs(settings.jobs or resources.default_jobs()) as jobs,
         ):
             cache = Cache.from_environment()

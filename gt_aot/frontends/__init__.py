@@ -13,6 +13,7 @@ from gt_aot.errors import BuildError
 from gt_aot.frontends import probes
 from gt_aot.frontends.program import Costs, Program
 from gt_aot.frontends.traits import TRAITS, Traits
+from gt_aot.runtime.python import dace_annotations
 from gt_aot.runtime.python.after_import import after_import
 from gt_aot.runtime.python.versions import Installed
 from gt_aot.stencil import Options, Stencil
@@ -76,7 +77,7 @@ def parse(stencil: Stencil, options: Options, costs: Costs) -> Program:
 def specialise(stencil: Stencil, options: Options) -> list[tuple[Stencil, Options]]:
     """One stencil for each variant that has to be parsed apart, as those of externals have."""
     own = getattr(_load(stencil.frontend), "specialise", None)
-    if options.externals and not own:
+    if options.externals and stencil.frontend != "gt4py_cartesian":
         raise BuildError(
             f"`externals` in [tool.gt-aot] names {stencil.qualified_name}, which is no GTScript "
             "stencil. Use `variants` for it."
@@ -86,7 +87,8 @@ def specialise(stencil: Stencil, options: Options) -> list[tuple[Stencil, Option
 
 @functools.cache
 def suspend_jit() -> None:
-    """From now on, no decorator in this process compiles its stencil."""
+    """From now on, no decorator in this process compiles its stencil, or forgets its scope."""
+    after_import("dace.frontend.python.parser", dace_annotations.install)
     after_import("gt4py.cartesian", lambda: cast(Any, _load("gt4py_cartesian")).suspend_jit())
 
 

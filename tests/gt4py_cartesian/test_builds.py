@@ -78,7 +78,7 @@ def no_externals(q: Real):
         q = gain
 
 @stencil(backend="debug")
-def open_interval(q: Real, top: int):
+def open_interval(q: Real, top: float):
     with computation(PARALLEL), interval(0, top):
         q = 0
 
@@ -104,7 +104,7 @@ def test_faults_are_reported_together_with_their_causes(new_model):
     for cause in (
         "ops:syntax: GT4Py cannot parse it",
         "ops:no_externals: it has no value for the externals gain. List them under `variants`",
-        "ops:open_interval: an interval ends at `top`, which is known only at run time",
+        "ops:open_interval: an interval ends at `top`, which is no integer parameter",
         "ops:keyword: its parameter `domain` is a keyword of every call",
         "`fine` is called on 4 points along I, but `q` has room for 3",
     ):

@@ -39,8 +39,8 @@ def test_the_first_recorded_file(head, tmp_path):
 
 
 def test_a_recorded_file_from_the_future(tmp_path):
-    (tmp_path / "record").write_text("version = 2\nnew-key = 1")
-    with pytest.raises(BuildError, match=r"has version 2, and this gt-aot reads up to 1\. Upgrade"):
+    (tmp_path / "record").write_text("version = 3\nnew-key = 1")
+    with pytest.raises(BuildError, match=r"has version 3, and this gt-aot reads up to 2\. Upgrade"):
         settings.read_recorded(tmp_path / "record")
 
 

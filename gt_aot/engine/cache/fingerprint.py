@@ -91,8 +91,10 @@ def take(
     hasher = _Hasher()
     hasher.add_as("gt-aot or a library that it uses", _tools_digest(libraries))
     hasher.add_as("DaCe's or GT4Py's configuration", tuple(map(configuration, involved)))
-    hasher.add_as("the settings", vars(options))
     hasher.add_as("its definition", (stencil.qualified_name, stencil.frontend, stencil.definition))
+    # It can use only a table that it names, unless GT4Py's optimiser is given them all.
+    tables = (x for x in options.connectivities if x[0] in hasher.texts or options.gt4py_options)
+    hasher.add_as("the settings", {**vars(options), "connectivities": tuple(tables)})
     return Fingerprint(
         key=None if hasher.why_uncacheable else hasher.whole.hexdigest(),
         why_uncacheable=hasher.why_uncacheable,
@@ -108,7 +110,7 @@ def _tools_digest(libraries: frozenset[str]) -> str:
     return digest.of_values(
         [digest.of_tree(own / folder) for folder in _LOWERING_FOLDERS],
         [digest.of_file(own / f"{name}.py") for name in ("manifest", "signature", "stencil")],
-        digest.of_file(own / "runtime" / "python" / "gt4py_source.py"),
+        digest.of_tree(own / "runtime" / "python"),
         [known_libraries.identity(name) for name in ("python", *sorted(libraries))],
     )
 
@@ -119,6 +121,7 @@ class _Hasher:
         self.parts: defaultdict[str, Any] = defaultdict(hashlib.sha256)
         self.why_uncacheable: str | None = None
         self.modules: set[str] = set()
+        self.texts: set[str] = set()
         # Each object is kept, since the id of one that was freed would be given out again.
         self.seen: dict[int, tuple[int, object]] = {}
         self._label = ""
@@ -132,6 +135,8 @@ class _Hasher:
 
     def _add(self, value: Any) -> None:
         kind = type(value)
+        if kind is str:
+            self.texts.add(value)
         if kind in _ATOMS:
             self._write(kind.__name__, "" if kind is object else repr(value))
         elif kind is tuple:

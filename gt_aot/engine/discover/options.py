@@ -28,6 +28,7 @@ def options_for(stencil: Stencil, project_settings: Settings, importer: Importer
         connectivities=settings.connectivities if has_fields else (),
         variants=dict(settings.variants).get(stencil.qualified_name, ()),
         externals=dict(settings.externals).get(stencil.qualified_name, ()),
+        uses=dict(settings.uses).get(stencil.qualified_name, ()),
     )
 
 

@@ -4,21 +4,32 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 from gt_aot import forms, frontends
 from gt_aot.engine.discover.importing import Importer
 from gt_aot.errors import BuildError, StencilError
+from gt_aot.runtime.recorder import members
 from gt_aot.settings import Settings, matches
 from gt_aot.stencil import Stencil
 
 
-def search(settings: Settings, importer: Importer) -> tuple[list[Stencil], dict[str, str]]:
-    """The stencils, sorted by name, and the `module:name` entry of each that is listed by name."""
+class Found(NamedTuple):
+    stencils: list[Stencil]
+    """Sorted by name."""
+    named: dict[str, str]
+    """The `module:name` entry of each that is listed by name."""
+    unnamed: dict[str, Stencil]
+    """Those that lie in a dict, a list or a tuple, by their places."""
+
+
+def search(settings: Settings, importer: Importer) -> Found:
     stencils: dict[str, Stencil] = {}
     named = {}
+    unnamed: dict[str, Stencil] = {}
     for entry in settings.stencils or (settings.package,):
         if ":" in entry:
             stencil = named_stencil(entry, importer)
@@ -28,7 +39,8 @@ def search(settings: Settings, importer: Importer) -> tuple[list[Stencil], dict[
             for module in _modules(entry, settings, importer):
                 for stencil in _stencils_in(module):
                     stencils.setdefault(stencil.qualified_name, stencil)
-    return _without_duplicates(stencils, set(named), settings), named
+                unnamed.update(_in_containers(module, settings))
+    return Found(_without_duplicates(stencils, set(named), settings), named, unnamed)
 
 
 def _modules(name: str, settings: Settings, importer: Importer) -> Iterator[ModuleType]:
@@ -54,10 +66,22 @@ def _is_excluded(module: str, settings: Settings) -> bool:
 
 
 def _stencils_in(module: ModuleType) -> Iterator[Stencil]:
-    for name, value in list(vars(module).items()):
+    for name, value in members.members(module):
         stencil = frontends.recognise(module.__name__, name, value, False)
         if stencil and stencil.module == module.__name__:
-            yield stencil
+            yield replace(stencil, is_optional=vars(module).get(stencil.name) is not value)
+
+
+def _in_containers(module: ModuleType, settings: Settings) -> Iterator[tuple[str, Stencil]]:
+    for name, value in list(vars(module).items()):
+        if type(value) not in (dict, list, tuple) or name.startswith("__"):
+            continue
+        place = f"{module.__name__}:{name}"
+        if not any(matches(pattern, place) for pattern in settings.exclude):
+            for key, each in value.items() if type(value) is dict else enumerate(value):
+                found = callable(each) and frontends.recognise(module.__name__, name, each, False)
+                if found and found.name == name:  # or it has a name of its own
+                    yield f"{place}[{key!r}]", found
 
 
 def named_stencil(entry: str, importer: Importer) -> Stencil:
@@ -80,10 +104,13 @@ def load_member(entry: str, key: str, importer: Importer) -> Any:
     """The object that `module:name` stands for. `key` is the setting that holds the entry."""
     module_name, _, name = entry.partition(":")
     module = importer.load(module_name)
-    if not hasattr(module, name):
-        cure = forms.suggestion(name, vars(module))
-        raise BuildError(f"`{key}` in [tool.gt-aot] names {entry}, which does not exist.{cure}")
-    return getattr(module, name)
+    try:
+        return members.member(module, name) if key == "stencils" else getattr(module, name)
+    except AttributeError:
+        cure = forms.suggestion(name, dict(members.members(module)))
+        raise BuildError(
+            f"`{key}` in [tool.gt-aot] names {entry}, which does not exist.{cure}"
+        ) from None
 
 
 def _without_duplicates(
@@ -94,7 +121,8 @@ def _without_duplicates(
     order = {module: place for place, module in enumerate(sys.modules)}
     first: dict[int, str] = {}
     for name in sorted(
-        stencils, key=lambda name: (name not in named, order[stencils[name].module])
+        stencils,
+        key=lambda x: (x not in named, stencils[x].is_optional, order[stencils[x].module]),
     ):
         if name in named or not any(matches(pattern, name) for pattern in settings.exclude):
             first.setdefault(id(stencils[name].definition), name)

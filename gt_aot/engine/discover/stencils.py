@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import logging
 import math
+import os
 import sys
 from collections import Counter
 from collections.abc import Mapping
@@ -35,16 +36,16 @@ def discover(project: Project, importer: Importer) -> list[FoundStencil]:
     settings = project.settings
     settings_files = _settings_files(project)
     _check_count(sum(_count_variants(values) for _, values in settings.variants))
-    frontends.suspend_jit()
-    _import_package(settings.package, importer)
+    prepare(settings, importer)
 
-    stencils, named = search(settings, importer)
+    stencils, named, unnamed = search(settings, importer)
     variants = dict(settings.variants)
     _check_count(sum(_count_variants(variants.get(each.qualified_name, ())) for each in stencils))
     _check_references(settings, [stencil.qualified_name for stencil in stencils])
 
     found, candidates = _with_fingerprints(stencils, named, settings, importer)
     _check_names_differ(found)
+    _warn_of_unnamed(unnamed, found)
     found = [each for each in found if each.name in named or not _is_inlined(each, found)]
     if not found:
         searched = ", ".join(settings.stencils or (settings.package,))
@@ -57,6 +58,32 @@ def discover(project: Project, importer: Importer) -> list[FoundStencil]:
         suspects = importer.files_behind(unchecked[each.name]) if each.name in unchecked else {}
         found[index] = replace(each, sources={**suspects, **each.sources, **settings_files})
     return found
+
+
+def prepare(settings: Settings, importer: Importer) -> None:
+    """Before the first module with stencils is imported."""
+    for name, value in settings.environment:
+        os.environ.setdefault(name, value)
+    frontends.suspend_jit()
+    _import_package(settings.package, importer)
+
+
+def find_named(entry: str, settings: Settings, importer: Importer) -> list[FoundStencil]:
+    """Each variant of `module:name`, with the key that `discover` would give it."""
+    stencil = named_stencil(entry, importer)
+    return _with_fingerprints([stencil], {stencil.qualified_name: entry}, settings, importer)[0]
+
+
+def _warn_of_unnamed(unnamed: Mapping[str, Stencil], found: list[FoundStencil]) -> None:
+    for place, stencil in unnamed.items():
+        if not any(id(stencil.definition) in each.fingerprint.reached for each in found):
+            log.warning(
+                "%s:%d: %s is not built, since it has no name. Bind it to one at the top of its"
+                " module.",
+                stencil.file,
+                stencil.line,
+                place,
+            )
 
 
 def _settings_files(project: Project) -> dict[Path, str]:
@@ -121,6 +148,8 @@ def _import_package(name: str, importer: Importer) -> None:
 
 def _is_inlined(candidate: FoundStencil, found: list[FoundStencil]) -> bool:
     """Whether it is a helper that another stencil calls, and so is compiled as part of that."""
+    if candidate.options.uses and not candidate.stencil.is_optional:
+        return False  # a recorded run has called it
     identity = id(candidate.stencil.definition)
     callers = (other for other in found if identity in other.fingerprint.reached)
     return frontends.is_helper(candidate.stencil) and any(each is not candidate for each in callers)
@@ -139,9 +168,13 @@ def _check_count(count: int) -> None:
 
 
 def _check_names_differ(found: list[FoundStencil]) -> None:
-    for name, count in Counter(each.name for each in found).items():
+    for name, count in Counter(
+        (x.stencil.module, x.stencil.name.replace(".", "_")) for x in found
+    ).items():
         if count > 1:
-            raise BuildError(f"{name} names both a stencil and another's variant. Rename either.")
+            raise BuildError(
+                f"{':'.join(name)} names both a stencil and another's variant. Rename either."
+            )
 
 
 def _check_references(settings: Settings, names: list[str]) -> None:

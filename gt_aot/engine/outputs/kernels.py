@@ -68,8 +68,14 @@ def runtime_units(level: str, settings: Settings) -> Iterator[TranslationUnit]:
 
 class KernelCompiler:
     def __init__(
-        self, settings: Settings, lowerings: Lowerings, compiler: Compiler, report: Report
+        self,
+        settings: Settings,
+        lowerings: Lowerings,
+        compiler: Compiler,
+        report: Report,
+        one_by_one: bool = False,
     ) -> None:
+        self._one_by_one = one_by_one
         self._settings = settings
         self._lowerings = lowerings
         self._compiler = compiler
@@ -112,15 +118,30 @@ class KernelCompiler:
         members: list[_Member] = []
         for found in batch:
             lowered = await self._lowerings.of(found)
-            if lowered is None:
+            if lowered is None and not found.stencil.is_optional:
                 return []
-            members += [(found, each) for each in lowered.kernels if each.target == _target(level)]
+            kernels = lowered.kernels if lowered else ()
+            members += [(found, each) for each in kernels if each.target == _target(level)]
         shared = [member for member in members if not member[1].own_unit]
-        units = [shared, *([member] for member in members if member[1].own_unit)]
+        units = await self._as_units(level, flags, shared)
+        units += [[member] for member in members if member[1].own_unit]
         compiling = [self._compile(level, flags, each) for each in units if each]
         if level != CUDA and any(kernel.calls_portable_math for _, kernel in members):
             compiling.append(self._ahead_of_the_link(_portable_math(level)))
         return [each for objects in await asyncio.gather(*compiling) for each in objects]
+
+    async def _as_units(
+        self, level: str, flags: Flags, members: list[_Member]
+    ) -> list[list[_Member]]:
+        """One, unless `gt-aot record --compile` has compiled them one by one, or is doing so."""
+        alone = [[member] for member in members]
+        if self._one_by_one or len(members) < 2:
+            return alone
+        if not await self._compiler.is_cached(_unit(level, flags, members)):
+            for each in alone:
+                if await self._compiler.is_cached(_unit(level, flags, each)):
+                    return alone
+        return [members]
 
     async def _ahead_of_the_link(self, unit: TranslationUnit) -> list[ObjectFile]:
         await self._compiler.compile(unit)
@@ -128,15 +149,8 @@ class KernelCompiler:
 
     async def _compile(self, level: str, flags: Flags, members: list[_Member]) -> list[ObjectFile]:
         """A unit that fails is bisected, to find the stencil at fault."""
-        header, suffix = (CUDA_HEADER, "cu") if level == CUDA else (CPU_HEADER, "cpp")
-        name = f"stencils_{digest.of_values(members[0][0].name)[:8]}.{suffix}"
-        text = "\n".join((header, *(kernel.source for _, kernel in members)))
-        needs = tuple(sorted({library for _, kernel in members for library in kernel.libraries}))
-        headers = _dace_headers() if members[0][1].own_unit else Headers()
-        own_flags = dataclasses.replace(flags, needs=needs, headers=headers)
-        unit = TranslationUnit(Path(name), own_flags, ((name, text),))
         try:
-            compiled = await self._compiler.compile(unit)
+            compiled = await self._compiler.compile(_unit(level, flags, members))
         except CompileError as error:
             if len(members) == 1:
                 stencil = members[0][0].stencil
@@ -151,6 +165,16 @@ class KernelCompiler:
         if compiled.was_compiled:
             self._report.note_compiled([found.name for found, _ in members], level)
         return [compiled]
+
+
+def _unit(level: str, flags: Flags, members: list[_Member]) -> TranslationUnit:
+    header, suffix = (CUDA_HEADER, "cu") if level == CUDA else (CPU_HEADER, "cpp")
+    name = f"stencils_{digest.of_values(members[0][0].name)[:8]}.{suffix}"
+    text = "\n".join((header, *(kernel.source for _, kernel in members)))
+    needs = tuple(sorted({library for _, kernel in members for library in kernel.libraries}))
+    headers = _dace_headers() if members[0][1].own_unit else Headers()
+    own_flags = dataclasses.replace(flags, needs=needs, headers=headers)
+    return TranslationUnit(Path(name), own_flags, ((name, text),))
 
 
 def _target(level: str) -> str:

@@ -77,7 +77,9 @@ class Lowerings:
             self._stencils, key=lambda each: (each.stencil.file, each.stencil.line)
         ):
             result = self._results[found.name].result()
-            if isinstance(result, StencilError):
+            if isinstance(result, StencilError) and found.stencil.is_optional:
+                log.warning("%s\n  So it is not built.", _describe(found, result))
+            elif isinstance(result, StencilError):
                 failures.append(f"  {_describe(found, result)}")
             else:
                 lowered[found.name] = result

@@ -86,9 +86,14 @@ class Compiler:
     async def compile(self, unit: TranslationUnit) -> ObjectFile:
         return await self._jobs.once(unit, lambda: self._compile(unit))
 
+    async def is_cached(self, unit: TranslationUnit) -> bool:
+        return self._fetch("objects", await self._key(unit)) is not None
+
+    async def _key(self, unit: TranslationUnit) -> str:
+        return digest.of_values(await self._identity(unit.flags), str(_place(unit)), unit.files)
+
     async def _compile(self, unit: TranslationUnit) -> ObjectFile:
-        place = unit.source.relative_to(NATIVE_DIR) if unit.source.is_absolute() else unit.source
-        key = digest.of_values(await self._identity(unit.flags), str(place), unit.files)
+        key = await self._key(unit)
         if entry := self._fetch("objects", key):
             return ObjectFile(entry.content, was_compiled=False)
         header = await self.precompiled_header(unit.flags) if unit.files else None
@@ -102,7 +107,7 @@ class Compiler:
                     "GT_AOT_PRECOMPILED_HEADER": header or "",
                 },
                 {name: text.encode() for name, text in unit.files},
-                f"{place} does not compile:",
+                f"{_place(unit)} does not compile:",
             )
         except CommandError as error:
             raise CompileError(error.what, error.output) from None
@@ -211,6 +216,10 @@ class Compiler:
         foreign = (path for path in product.headers if not any(map(path.is_relative_to, own)))
         headers = {str(path): self._file_digest(path) for path in foreign}
         return Entry(product.content, {"headers": headers})
+
+
+def _place(unit: TranslationUnit) -> Path:
+    return unit.source.relative_to(NATIVE_DIR) if unit.source.is_absolute() else unit.source
 
 
 def _within(value: cmake.VariableValue, folder: Path) -> cmake.VariableValue:

@@ -10,7 +10,8 @@ import inspect
 import json
 import sys
 import traceback
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, cast
 
 import dace
 import numpy as np
@@ -19,17 +20,34 @@ from dace.frontend.python.common import DaceSyntaxError
 from dace.frontend.python.parser import DaceProgram
 
 from gt_aot.errors import StencilError
-from gt_aot.frontends.dace import parameters, patches, python_rules, signature
+from gt_aot.frontends.dace import (
+    parameters,
+    patches,
+    python_rules,
+    recorded_types,
+    signature,
+    variants,
+)
 from gt_aot.frontends.dace.ambient import captured_scope, configuration
 from gt_aot.frontends.dace.patches import constant_powers
 from gt_aot.frontends.dace.sdfg_program import SdfgProgram
 from gt_aot.frontends.dace.user_optimiser import read_for_targets
+from gt_aot.frontends.dace.variants import specialise
 from gt_aot.frontends.program import Costs, Program
 from gt_aot.frontends.source import home_of, lines_of
-from gt_aot.runtime.python import definitions
+from gt_aot.runtime.python import definitions, gtscript_source
+from gt_aot.runtime.python.dace_arguments import with_rank
 from gt_aot.stencil import Options, Stencil
 
-__all__ = ["captured_scope", "configuration", "is_helper", "parse", "parts", "recognise"]
+__all__ = [
+    "captured_scope",
+    "configuration",
+    "is_helper",
+    "parse",
+    "parts",
+    "recognise",
+    "specialise",
+]
 
 _NOT_MEANING = frozenset(
     {"debuginfo", "guid", "hash", "orig_sdfg", "transformation_hist", "source_files"}
@@ -63,6 +81,8 @@ def parts(value: object) -> tuple[object, ...] | None:
     if isinstance(value, DaceProgram):
         flags = (value.resolve_functions, value.use_explicit_cf, value.ignore_type_hints)
         return (value.f, value.dec_args, value.dec_kwargs, value.methodobj, flags)
+    if type(value).__name__ == "MethodWrapper":  # it holds a program for the `id` of each instance
+        return (cast(Any, value).__get__(None),)
     if isinstance(value, dace.SDFG):
         return (_text(value.to_json()), value.constants)
     if isinstance(value, dace.data.Data):
@@ -76,21 +96,38 @@ def parts(value: object) -> tuple[object, ...] | None:
 
 
 def parse(stencil: Stencil, options: Options, costs: Costs) -> Program:
-    is_program = isinstance(stencil.definition, DaceProgram)
-    digest = definitions.Survey(stencil.definition).digest if is_program else None
+    given = dict(options.uses[0].types) if options.uses else {}
+    absent = dict.fromkeys(name for name, each in given.items() if each == variants.ABSENT)
+    types = {name: each for name, each in given.items() if name not in absent}
+    is_whole = isinstance(stencil.definition, DaceProgram) and not absent
+    digest = definitions.Survey(stencil.definition).digest if is_whole else None
     with constant_powers.portable() if options.math == "portable" else contextlib.nullcontext():
-        parsed = parse_to_sdfg(stencil)
+        parsed = _first_that_parses(stencil, [x | absent for x in recorded_types.guesses(types)])
     program = read_for_targets(parsed, stencil.file, options)
-    known = dataclasses.replace(program.signature, definition_digest=digest)
+    known = dataclasses.replace(
+        program.signature,
+        definition_digest=digest,
+        recorded_types=tuple((name, with_rank(each)) for name, each in types.items()),
+        optional=tuple(x for x in parameters.optional(stencil.definition) if x not in absent),
+        absent=tuple(absent),
+    )
     return dataclasses.replace(program, signature=known)
 
 
-def parse_to_sdfg(stencil: Stencil) -> SdfgProgram:
+def _first_that_parses(stencil: Stencil, guesses: list[dict[str, Any]]) -> SdfgProgram:
+    for guess in guesses[:-1]:
+        with contextlib.suppress(StencilError):
+            return parse_to_sdfg(stencil, guess)
+    return parse_to_sdfg(stencil, guesses[-1])
+
+
+def parse_to_sdfg(stencil: Stencil, types: Mapping[str, Any] | None = None) -> SdfgProgram:
     if isinstance(stencil.definition, dace.SDFG):
         sdfg = copy.deepcopy(stencil.definition)
         declared, constants = parameters.of_sdfg(sdfg), {}
     else:
-        declared = parameters.of_program(stencil.definition)
+        _refuse_instance_state(stencil)
+        declared = parameters.of_program(stencil.definition, types)
         sdfg = python_rules.parse_as_python(
             lambda: patches.with_either_outer(lambda: _to_sdfg(stencil, declared))
         )
@@ -107,7 +144,8 @@ def parse_to_sdfg(stencil: Stencil) -> SdfgProgram:
 def _to_sdfg(stencil: Stencil, declared: list[parameters.Declared]) -> dace.SDFG:
     # Every parameter is given, or DaCe would compile its default in as a constant.
     positional = [each.descriptor for each in declared if each.positional_only]
-    keywords = {each.name: each.descriptor for each in declared if not each.positional_only}
+    keywords = dict.fromkeys(parameters.optional(stencil.definition))
+    keywords |= {each.name: each.descriptor for each in declared if not each.positional_only}
     try:
         with (
             dace.config.set_temporary("progress", value=False),
@@ -146,6 +184,20 @@ def _settle_unsolved_symbols(sdfg: dace.SDFG) -> None:
                 meant = str(symbol).removeprefix("__SOLVE_")
                 if meant != str(symbol) and meant in mapping:
                     mapping[name] = mapping[name].subs(symbol, mapping[meant])
+
+
+def _refuse_instance_state(stencil: Stencil) -> None:
+    program = stencil.definition
+    chains = gtscript_source.read(program.f.__code__).inside if program.objname else ()
+    for owner, attribute, *_ in (
+        each for each in chains if each[0] == program.objname and each[1:]
+    ):
+        if not hasattr(program.methodobj, attribute):
+            method = f"{stencil.module}:instance.{program.f.__name__}"
+            raise StencilError(
+                f"it reads `{owner}.{attribute}`, which only an instance has. Pass that as an "
+                f'argument, or make an instance in the module and add "{method}" to `stencils`'
+            )
 
 
 def _refuse_callbacks(sdfg: dace.SDFG) -> None:

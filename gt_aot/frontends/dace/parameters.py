@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 import types
 import typing
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,7 +29,7 @@ class Declared:
     keyword_only: bool = False
 
 
-def of_program(program: DaceProgram) -> list[Declared]:
+def of_program(program: DaceProgram, recorded: Mapping[str, Any] | None = None) -> list[Declared]:
     """Leaves out those that can only be constants: DaCe compiles their defaults in."""
     declared = []
     for name, parameter in program.signature.parameters.items():
@@ -36,7 +37,10 @@ def of_program(program: DaceProgram) -> list[Declared]:
             continue
         if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
             raise StencilError(f"`{parameter}` has no fixed type. Name each parameter")
-        annotation = _evaluate(name, parameter.annotation, program.global_vars)
+        annotation = (recorded or {}).get(name, parameter.annotation)
+        if annotation is None:  # this build is without it
+            continue
+        annotation = _evaluate(name, annotation, program.global_vars)
         default = parameter.default if isinstance(parameter.default, _NUMBERS) else None
         if annotation is _EMPTY and default is not None:
             annotation = np.asarray(default).dtype.type
@@ -45,7 +49,7 @@ def of_program(program: DaceProgram) -> list[Declared]:
                 continue
             raise StencilError(
                 f"parameter `{name}` has no type. Annotate it, as in `{name}: dace.float64[N]`, "
-                "or list the stencil under `exclude`"
+                "run the model under `gt-aot record`, or list the stencil under `exclude`"
             )
         declared.append(
             Declared(
@@ -57,6 +61,18 @@ def of_program(program: DaceProgram) -> list[Declared]:
             )
         )
     return declared
+
+
+def optional(program: object) -> list[str]:
+    """The annotated parameters that are None by default."""
+    declared = program.signature.parameters if isinstance(program, DaceProgram) else {}
+    return [
+        name
+        for name, each in declared.items()
+        if each.default is None
+        and each.annotation not in (_EMPTY, dace.compiletime, "dace.compiletime")
+        and each.kind is not each.POSITIONAL_ONLY
+    ]
 
 
 def of_sdfg(sdfg: dace.SDFG) -> list[Declared]:

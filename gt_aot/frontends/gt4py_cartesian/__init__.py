@@ -14,7 +14,7 @@ from types import FunctionType
 from gt4py.cartesian import gtscript
 
 from gt_aot.frontends import environment
-from gt_aot.frontends.gt4py_cartesian import externals, interface
+from gt_aot.frontends.gt4py_cartesian import externals, interface, varying_externals
 from gt_aot.frontends.gt4py_cartesian.analysis import analyse
 from gt_aot.frontends.gt4py_cartesian.deferred import Deferred, suspend_jit
 from gt_aot.frontends.gt4py_cartesian.definition import Definition
@@ -66,17 +66,19 @@ def specialise(stencil: Stencil, options: Options) -> list[tuple[Stencil, Option
         *(dict(zip(choices, x, strict=True)) for x in combinations),
         *map(dict, options.externals),
     ]
-    options = dataclasses.replace(options, variants=own, externals=())
+    builds = externals.builds(stencil, sets, options.uses)
+    options = dataclasses.replace(options, variants=own, externals=(), uses=())
     return [
         (dataclasses.replace(stencil, name=name, definition=each), options)
-        for name, each in externals.builds(stencil, sets).items()
+        for name, each in builds.items()
     ]
 
 
 def parse(stencil: Stencil, options: Options, costs: Costs) -> Program:
-    analysis = analyse(stencil.definition)
+    varying = varying_externals.of(stencil.definition)
+    analysis = analyse(stencil.definition, {each.key: each.marker for each in varying})
     analysis.warn_of_unwritten_reads()
-    program = interface.program(stencil, analysis, options)
+    program = interface.program(stencil, analysis, varying, options)
     if not callable(options.optimize):
         return program
     from gt_aot.frontends.dace import exporter

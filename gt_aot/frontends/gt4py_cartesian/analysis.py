@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -25,6 +25,7 @@ from gt_aot.frontends.gt4py_cartesian.definition import Definition
 from gt_aot.frontends.gt4py_cartesian.renaming import rename_temporaries
 from gt_aot.frontends.gt4py_cartesian.stages import AXES, Plan, axes_of, dtype_of, readable
 from gt_aot.runtime.python.gtscript_source import copy_of
+from gt_aot.runtime.python.gtscript_types import field_types_in_scope
 
 
 @dataclass(frozen=True)
@@ -73,14 +74,15 @@ class Analysis:
         return unwritten.reads_of(self.plan, self.arguments.field_info)
 
 
-def analyse(definition: Definition) -> Analysis:
+def analyse(definition: Definition, markers: Mapping[str, Any] | None = None) -> Analysis:
+    """`markers` stand in for the externals that vary at run time."""
     if missing := definition.missing_externals:
         raise StencilError(
             f"it has no value for the externals {', '.join(missing)}. List them under `variants` "
             "in [tool.gt-aot], or run the model under `gt-aot record`"
         )
     try:
-        builder = builder_of(definition)
+        builder = builder_of(definition.with_externals(markers or {}))
         function, externals = builder._definition, builder.externals
         builder.frontend.prepare_stencil_definition(function, externals, builder.options)
         parsed = builder.frontend.generate(
@@ -116,23 +118,17 @@ def analyse(definition: Definition) -> Analysis:
 def builder_of(definition: Definition) -> Any:
     """For a copy of the function, since GT4Py writes to the one that it parses."""
     function = copy_of(definition.function, dict(definition.function.__globals__))
-    dtypes = {**_field_types_in_scope(definition), **definition.dtypes}
+    dtypes = {**field_types_in_scope(function), **definition.dtypes}
     gtscript._set_arg_dtypes(function, dtypes)
     options = definitions.BuildOptions(
         name=function.__name__,
         module=function.__module__,
-        literal_int_precision=definition.int_precision,
-        literal_float_precision=definition.float_precision,
+        literal_int_precision=definition.precision[0],
+        literal_float_precision=definition.precision[1],
     )
     builder = StencilBuilder(function, backend="numpy", options=options)
     externals = {**dict.fromkeys(definition.survey.imported), **definition.externals}
     return builder.with_externals(externals).with_dtypes(dtypes)
-
-
-def _field_types_in_scope(definition: Definition) -> dict[str, Any]:
-    """A stencil factory passes these as `dtypes`, so that temporaries can be declared with them."""
-    scope = definition.function.__globals__
-    return {name: each for name, each in scope.items() if type(each) is gtscript._FieldDescriptor}
 
 
 def _line_of(error: Exception, definition: Definition) -> int | None:

@@ -13,6 +13,7 @@ from dace.frontend.python.common import SDFGClosure, SDFGConvertible
 from gt_aot.frontends import gt4py_patches
 from gt_aot.frontends.gt4py_cartesian.analysis import Analysis, analyse, builder_of
 from gt_aot.frontends.gt4py_cartesian.definition import Definition
+from gt_aot.runtime.python.gtscript_source import default_precision
 
 
 class Deferred(SDFGConvertible):  # type: ignore[misc]
@@ -82,13 +83,14 @@ def suspend_jit() -> None:
 def _deferred(
     function: FunctionType, backend: str, build_options: Any, externals: Any, dtypes: Any
 ) -> Deferred:
+    precision = (build_options.literal_int_precision, build_options.literal_float_precision)
     return Deferred(
         Definition.of(
             function,
             externals,
             dtypes=dict(dtypes),
             backend=backend,
-            int_precision=build_options.literal_int_precision,
-            float_precision=build_options.literal_float_precision,
+            precision=precision,
+            sets_precision=precision != default_precision(),
         )
     )

@@ -9,13 +9,14 @@ from functools import cached_property
 from types import FunctionType
 from typing import Any
 
-from gt4py.cartesian import definitions
 from gt4py.cartesian.frontend import gtscript_frontend
 
 from gt_aot.runtime.python import gtscript_source
+from gt_aot.runtime.python.gtscript_externals import serves
 from gt_aot.runtime.python.gtscript_source import (
     MISSING,
     Survey,
+    default_precision,
     namespaces,
     spell,
     with_present_constants,
@@ -28,8 +29,12 @@ class Definition:
     externals: Mapping[str, Any] = field(default_factory=dict)
     dtypes: Mapping[Any, Any] = field(default_factory=dict)
     backend: str | None = None
-    int_precision: int = definitions.LITERAL_INT_PRECISION
-    float_precision: int = definitions.LITERAL_FLOAT_PRECISION
+    precision: tuple[int, int] = field(default_factory=default_precision)
+    """Of integer literals and of real ones."""
+    sets_precision: bool = False
+    """Its decorator does, and not GT4Py's environment."""
+    layout: tuple[str, ...] | None = None
+    """That of the backend that a recorded run gave it."""
     variant_of: str | None = None
     """The name of the stencil that `variants` gave these externals."""
 
@@ -49,7 +54,17 @@ class Definition:
 
     @cached_property
     def survey(self) -> Survey:
-        return gtscript_source.survey(self.function, self.externals)
+        return gtscript_source.survey(self.function, self.externals, self.dtypes, self.precision)
+
+    def serves(self, other: Definition) -> bool:
+        """Whether a build of this can stand in for one of the other."""
+        own, its = self.survey, other.survey
+        is_alike = (own.digest, own.dtypes, self.precision) == (
+            its.digest,
+            its.dtypes,
+            other.precision,
+        )
+        return is_alike and serves(own.externals, its.externals, own.varying)
 
     @property
     def missing_externals(self) -> list[str]:
@@ -72,6 +87,6 @@ class Definition:
         return (
             (self.function.__module__, self.function.__qualname__, self.variant_of),
             (self.survey.digest, self.survey.externals),
-            (spell(dict(self.dtypes)), self.backend, self.int_precision, self.float_precision),
+            (self.survey.dtypes, self.backend, self.layout, self.precision, self.sets_precision),
             sorted((name, spell(dict(each.__members__))) for name, each in enums.items()),
         )

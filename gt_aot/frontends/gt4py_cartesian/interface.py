@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from gt4py.storage.cartesian import layout_registry
@@ -13,15 +13,17 @@ from gt_aot.frontends.gt4py_cartesian import in_place, loops
 from gt_aot.frontends.gt4py_cartesian.analysis import Analysis
 from gt_aot.frontends.gt4py_cartesian.stages import AXES
 from gt_aot.frontends.gt4py_cartesian.statements import Scope, Storage
+from gt_aot.frontends.gt4py_cartesian.varying_externals import Varying
 from gt_aot.frontends.program import Program
 from gt_aot.ir import builder, formulas, linear, values
 from gt_aot.ir.nodes import Expr, Function
-from gt_aot.runtime.python.gtscript_source import spell_types
+from gt_aot.runtime.python.gtscript_types import layout_of
 from gt_aot.signature import (
     MAX_RANK,
     Array,
     Dimension,
     Gtscript,
+    ParameterUse,
     Requirement,
     Scalar,
     Signature,
@@ -32,8 +34,10 @@ from gt_aot.stencil import Options, Stencil
 _CALL_KEYWORDS = ("domain", "origin", "validate_args", "exec_info")
 
 
-def program(stencil: Stencil, analysis: Analysis, options: Options) -> Program:
-    signature, inputs = _signature(stencil, analysis), builder.Inputs()
+def program(
+    stencil: Stencil, analysis: Analysis, varying: Sequence[Varying], options: Options
+) -> Program:
+    signature, inputs = _signature(stencil, analysis, varying), builder.Inputs()
     layout = _layout(analysis, options)
     domain = dict(zip(AXES, map(inputs.size, signature.sizes), strict=True))
     scalars = {each.name: inputs.scalar(each) for each in signature.scalars}
@@ -44,7 +48,8 @@ def program(stencil: Stencil, analysis: Analysis, options: Options) -> Program:
         origins = {axis: inputs.of_view(array.name, "origin", d) for d, axis in enumerate(axes)}
         starts = {axis: linear.mul(origin, -1) for axis, origin in origins.items()}
         fields[array.name] = Storage(builder.argument(array, inputs, order), starts)
-    scope = Scope(fields, scalars, domain)
+    built = {each.parameter.name: each.parameter.default for each in varying}
+    scope = Scope(fields, scalars, domain, built)
     required = dict(_requirements(analysis, scope))
     function = Function(
         loops.of_plan(analysis.plan, scope, layout),
@@ -60,7 +65,7 @@ def program(stencil: Stencil, analysis: Analysis, options: Options) -> Program:
     )
 
 
-def _signature(stencil: Stencil, analysis: Analysis) -> Signature:
+def _signature(stencil: Stencil, analysis: Analysis, varying: Sequence[Varying]) -> Signature:
     definition, fields = analysis.definition, analysis.arguments.field_info
     function = definition.function
     declared = inspect.signature(function).parameters
@@ -72,11 +77,12 @@ def _signature(stencil: Stencil, analysis: Analysis) -> Signature:
         (name, tuple(analysis.halo(name, axis)[1] for axis in info.axes))
         for name, info in fields.items()
     )
+    keywords = [name for name, x in declared.items() if x.kind == x.KEYWORD_ONLY]
     return Signature(
         stencil.module,
         stencil.name,
-        parameters,
-        keyword_only=tuple(name for name, x in declared.items() if x.kind == x.KEYWORD_ONLY),
+        (*parameters, *(each.parameter for each in varying)),
+        keyword_only=(*keywords, *(each.parameter.name for each in varying)),
         sizes=tuple(Size(name, None) for name in sizes.values()),
         convention="gt4py.cartesian",
         gtscript=Gtscript(
@@ -87,11 +93,23 @@ def _signature(stencil: Stencil, analysis: Analysis) -> Signature:
             halos=tuple(halos),
             unused=tuple(name for name in declared if not analysis.is_used(name)),
             none_by_default=tuple(name for name, x in declared.items() if x.default is None),
-            types=spell_types(
-                function, definition.dtypes, definition.int_precision, definition.float_precision
-            ),
+            dtypes=tuple(definition.survey.dtypes.items()),
+            precision=definition.precision,
+            sets_precision=definition.sets_precision,
+            varying=tuple(sorted(definition.survey.varying)),
+            external_parameters=tuple((each.key, each.parameter.name) for each in varying),
+            uses=tuple(_use_of(name, analysis) for name in declared),
+            least_levels=int(analysis.arguments.domain_info.min_sequential_axis_size),
         ),
     )
+
+
+def _use_of(name: str, analysis: Analysis) -> ParameterUse:
+    info = analysis.arguments.field_info.get(name)
+    if info is None:
+        return ParameterUse(name, int(analysis.arguments.parameter_info[name].access))
+    boundary = tuple(analysis.halo(name, axis) for axis in AXES)
+    return ParameterUse(name, int(info.access), boundary, tuple(map(int, info.data_dims)))
 
 
 def _unused_name(name: str, taken: Mapping[str, object]) -> str:
@@ -126,6 +144,11 @@ def _requirements(analysis: Analysis, scope: Scope) -> Iterator[tuple[Requiremen
         margin = linear.sub(scope.domain["K"], least)
         wording = f"{formulas.at_least_zero(margin)} levels in the domain, for its intervals"
         yield required(margin, wording)
+    for name in dict.fromkeys(x for sweep in analysis.plan.sweeps for x in sweep.limits if x):
+        level, wording = linear.index(scope.scalars[name]), f"`{name}`, which ends an interval,"
+        yield required(level, f"{wording} to be at least 0")
+        margin = linear.sub(scope.domain["K"], level)
+        yield required(margin, f"{wording} to be at most {formulas.text(scope.domain['K'])}")
     for cause in analysis.reads_past_temporaries:
         yield required(linear.integer(-1), cause)
     for name, storage in scope.fields.items():
@@ -144,8 +167,7 @@ def _layout(analysis: Analysis, options: Options) -> tuple[str, ...]:
     named = [axis for axis in options.layout or () if axis in AXES]
     if named:
         return (*named, *(axis for axis in AXES if axis not in named))
-    backend = layout_registry.REGISTRY.get(analysis.definition.backend)
-    if backend is None or "cuda" in options.targets:
+    if "cuda" in options.targets:
         return AXES
-    ranks = dict(zip(AXES, backend["layout_map"](AXES), strict=True))
-    return tuple(sorted(AXES, key=lambda axis: -ranks[axis]))
+    backend = layout_registry.REGISTRY.get(analysis.definition.backend)
+    return analysis.definition.layout or (layout_of(backend) if backend else AXES)

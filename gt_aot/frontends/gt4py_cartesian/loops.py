@@ -45,7 +45,11 @@ def _temporary(name: str, temporary: Temporary, domain: Point, layout: Sequence[
 
 
 def _sweep(sweep: Sweep, plan: Plan, scope: Scope, layout: Sequence[str]) -> Body:
-    levels = (scope.position(sweep.start, "K"), scope.position(sweep.end, "K"))
+    start, end = (
+        linear.index(scope.scalars[limit]) if limit else scope.position(bound, "K")
+        for bound, limit in zip((sweep.start, sweep.end), sweep.limits, strict=True)
+    )
+    levels = (start, end)
 
     def nest(stage: Stage, level: Expr | None) -> Body:
         ranges = {

@@ -45,6 +45,8 @@ class Sweep:
     end: common.AxisBound
     line: int
     """Counted from the `def`."""
+    limits: tuple[str | None, str | None] = (None, None)
+    """The scalars that give its start or its end. That bound is then the domain's own."""
     stages: list[Stage] = field(default_factory=list)
 
     @property
@@ -80,8 +82,11 @@ def plan(
     sweeps: list[Sweep] = []
     for loop in stencil.vertical_loops:
         for section in loop.sections:
-            start, end = _fixed(section.interval.start), _fixed(section.interval.end)
-            sweep = Sweep(loop.loop_order, start, end, section.loc.line if section.loc else 1)
+            ends, line = section.interval, section.loc.line if section.loc else 1
+            limits = (_scalar_in(ends.start, stencil), _scalar_in(ends.end, stencil))
+            start = common.AxisBound.start() if limits[0] else ends.start
+            end = common.AxisBound.end() if limits[1] else ends.end
+            sweep = Sweep(loop.loop_order, start, end, line, limits)
             if not (sweeps and _continues(sweeps[-1], sweep)):
                 sweeps.append(sweep)
             for execution in section.horizontal_executions:
@@ -93,6 +98,7 @@ def plan(
     for stage in (stage for sweep in sweeps for stage in sweep.stages):
         for name in {each.name for each in stage.accesses}:
             uses[name].append((stage, [each for each in stage.accesses if each.name == name]))
+    levels = _with_limited_sweeps(levels, sweeps)
     temporaries = {
         str(each.name): _temporary(each, uses[each.name], levels.get(each.name, (0, 0)))
         for each in stencil.declarations
@@ -126,17 +132,31 @@ def is_else(node: Node, previous: Node) -> bool:
     )
 
 
-def _fixed(bound: Node) -> common.AxisBound:
-    if not isinstance(bound, common.AxisBound):
+def _scalar_in(bound: Node, stencil: Node) -> str | None:
+    if isinstance(bound, common.AxisBound):
+        return None
+    name = str(bound.offset.name)
+    scalars = (each for each in stencil.params if isinstance(each, oir.ScalarDecl))
+    if not any(each.name == name and "int" in dtype_of(each) for each in scalars):
         raise StencilError(
-            f"an interval ends at `{bound.offset.name}`, which is known only at run time. "
-            f"Use a fixed interval, with `if K < {bound.offset.name}` inside it"
+            f"an interval ends at `{name}`, which is no integer parameter. "
+            f"Use a fixed interval, with `if K < {name}` inside it"
         )
-    return bound
+    return name
+
+
+def _with_limited_sweeps(levels: Mapping[str, Reach], sweeps: list[Sweep]) -> dict[str, Reach]:
+    """GT4Py leaves an interval that a scalar ends out of the levels that a temporary needs."""
+    wider = dict(levels)
+    stages = (stage for sweep in sweeps if any(sweep.limits) for stage in sweep.stages)
+    for access in (each for stage in stages for each in stage.accesses):
+        (before, after), shift = wider.get(access.name, (0, 0)), access.offset[2] or 0
+        wider[access.name] = (max(before, -shift), max(after, shift))
+    return wider
 
 
 def _continues(last: Sweep, sweep: Sweep) -> bool:
-    same_levels = (last.start, last.end) == (sweep.start, sweep.end)
+    same_levels = (last.start, last.end, last.limits) == (sweep.start, sweep.end, sweep.limits)
     return last.is_parallel and sweep.is_parallel and same_levels
 
 

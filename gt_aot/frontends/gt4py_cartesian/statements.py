@@ -6,19 +6,22 @@ The meaning is that of GT4Py's `numpy` backend, where its backends differ.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 from gt4py.cartesian.gtc import common, oir
 
 from gt_aot.errors import StencilError
 from gt_aot.frontends.gt4py_cartesian.stages import AXES, Node, Stage, dtype_of, is_else, readable
+from gt_aot.frontends.gt4py_cartesian.varying_externals import EdgeOffset
 from gt_aot.ir import intrinsics, linear, values
 from gt_aot.ir.nodes import (
     Assign,
     Block,
     Body,
     Buffer,
+    Const,
     Exit,
     Expr,
     If,
@@ -46,6 +49,8 @@ class Scope:
     fields: Mapping[str, Storage]
     scalars: Mapping[str, Expr]
     domain: Point
+    externals: Mapping[str, Any] = field(default_factory=dict)
+    """The scalars that stand for externals, each with the value that it was built with."""
 
     def position(self, bound: Node, axis: str) -> Expr:
         is_from_end = bound.level == common.LevelMarker.END
@@ -94,6 +99,8 @@ class _Builder:
             for bound, test in ((interval.start, ">="), (interval.end, "<")):
                 if bound is not None:
                     yield values.apply(test, self._point[axis], self._scope.position(bound, axis))
+                    if isinstance(bound.offset, EdgeOffset):
+                        yield self._scope.scalars[bound.offset.parameter]
 
     def _value(self, node: Node) -> Expr:
         dtype = dtype_of(node)
@@ -104,7 +111,12 @@ class _Builder:
         if isinstance(node, oir.TernaryOp):
             return self._apply("select", node.cond, node.true_expr, node.false_expr)
         if isinstance(node, oir.Literal):
-            return _literal(node)
+            is_external = node.value in self._scope.externals
+            return (
+                values.cast(dtype, self._scope.scalars[node.value])
+                if is_external
+                else _literal(node)
+            )
         if isinstance(node, oir.Cast):
             return values.cast(dtype, self._value(node.expr))
         if isinstance(node, oir.IteratorAccess):
@@ -112,6 +124,8 @@ class _Builder:
         if isinstance(node, oir.NativeFuncCall):
             if node.func.value in DTYPES:
                 return values.cast(dtype, self._value(node.args[0]))
+            if node.func == common.NativeFunction.POW:
+                return values.cast(dtype, self._power(*node.args))
             return values.cast(dtype, self._apply(intrinsics.NAMES[node.func.value], *node.args))
         if isinstance(node, oir.UnaryOp):
             operator = {"+": None, "-": "negate"}.get(node.op.value, node.op.value)
@@ -121,6 +135,21 @@ class _Builder:
         else:
             raise _unsupported(node)
         return values.cast(dtype, result) if dtype in ("int8", "int16") else result
+
+    def _power(self, base: Node, exponent: Node) -> Expr:
+        """While an external is the 2.0 or 0.5 that it was built as, it gives a product or root."""
+        operator, scope = intrinsics.NAMES["pow"], self._scope
+        operand, power = self._value(base), self._value(exponent)
+        general = values.apply(operator, operand, power)
+        if isinstance(power, Const) or not scope.externals:
+            return general
+        built = {name: values.literal(each) for name, each in scope.externals.items()}
+        as_built = replace(scope, scalars={**scope.scalars, **built})
+        usual = _Builder(as_built, self._point, self._line_of)._value(exponent)
+        if not isinstance(usual, Const) or not float(4 * usual.value.real).is_integer():
+            return general
+        is_usual = values.apply("==", power, usual)
+        return values.apply("select", is_usual, values.apply(operator, operand, usual), general)
 
     def _apply(self, operator: str, *operands: Node) -> Expr:
         return values.apply(operator, *map(self._value, operands))

@@ -106,6 +106,8 @@ class _Run:
         marks = self._part(access, box)
         if marks.min() != _UNWRITTEN:
             return marks
+        if any(sweep.limits):  # only the call knows its levels
+            return np.maximum(marks, _CLEAN)
         number = self._numbers.setdefault(id(access.node), len(self._numbers) + 1)
         self._culprits[number] = (access, sweep)
         if self._has_levels(access.name):

@@ -42,7 +42,7 @@ def install(decorator: ModuleType) -> None:
         @functools.wraps(own_compile)
         def compile_if_jit(entry: Any, /, *arguments: Any, **keywords: Any) -> Any:
             """A model may compile what it never calls, so only a call is refused."""
-            if _is_reference(entry.backend) or (active.allows_jit() and _shim_of(entry) is _JIT):
+            if is_reference(entry.backend) or (active.allows_jit() and _shim_of(entry) is _JIT):
                 return own_compile(entry, *arguments, **keywords)
             return entry
 
@@ -56,15 +56,16 @@ def install(decorator: ModuleType) -> None:
         replace_compile(kind)
 
 
-def _is_reference(backend: Any) -> bool:
+def is_reference(backend: Any) -> bool:
     return backend is None or str(backend.name).startswith("roundtrip")
 
 
 def _shim_of(entry: Any) -> Any:
     shim = _JIT
-    if not _is_reference(entry.backend):
+    if not is_reference(entry.backend):
         try:
-            shim, _ = active.find("by_definition", entry, entry.definition_stage.definition)
+            function = entry.definition_stage.definition
+            shim, _ = active.find("gt4py_next", "by_definition", entry, function, {})
         except LookupError as miss:
             active.warn_or_refuse(miss)
     entry.__dict__[_SHIM] = shim

@@ -6,14 +6,15 @@ import functools
 import importlib
 import inspect
 import numbers
-import time
 from collections.abc import Callable
-from types import ModuleType
+from time import perf_counter
+from types import ModuleType, SimpleNamespace
 from typing import Any
 
-from . import active, gtscript_source
+import numpy as np
 
-_REFERENCE_BACKENDS = ("numpy", "debug")
+from . import active, gtscript_source
+from .after_import import after_import
 
 
 def install(stencil_builder: ModuleType) -> None:
@@ -22,35 +23,75 @@ def install(stencil_builder: ModuleType) -> None:
 
     @functools.wraps(own_build)
     def build(builder: Any) -> Any:
-        if builder.backend.name in _REFERENCE_BACKENDS:
+        if is_reference(builder):
             return own_build(builder)
-        function, options = builder._definition, builder.options
-        precisions = (options.literal_int_precision, options.literal_float_precision)
-        types = gtscript_source.spell_types(function, builder.dtypes, *precisions)
+        function = gtscript_source.with_present_constants(builder._definition)
+        given = (function, dict(builder.externals), dict(builder.dtypes), precision_of(builder))
+
+        find = functools.partial(active.find, "gtscript", "of_gtscript", *given)
+        # A model may make what it never calls, so only a call waits for a build, or is refused.
+        found = None
         try:
-            shim = active.find("of_gtscript", function, builder.externals, types)
+            found = None if active.builds_on_demand() else find()
         except LookupError as miss:
             if active.allows_jit():
                 active.warn_or_refuse(miss)
                 return own_build(builder)
-            shim = functools.partial(_refuse, miss)  # a model may make what it never calls
-        return _stencil_class(builder, shim)
+        return _stencil_class(builder, function, found, find)
 
     builder_type.build = build
+    after_import("gt4py.cartesian.lazy_stencil", _parse_nothing)
+    after_import("gt4py.cartesian.backend.dace_lazy_stencil", _orchestrate_nothing)
 
 
-def _refuse(miss: LookupError, /, *arguments: Any, **keywords: Any) -> None:
-    active.refuse(miss)
+def is_reference(builder: Any) -> bool:
+    return builder.backend.name in ("numpy", "debug")
 
 
-def _stencil_class(builder: Any, shim: Callable[..., None]) -> type:
-    """GT4Py's parser runs only if the model asks for `field_info` or its kin."""
+def precision_of(builder: Any) -> tuple[int, int]:
+    return builder.options.literal_int_precision, builder.options.literal_float_precision
+
+
+def _parse_nothing() -> None:
+    lazy = importlib.import_module("gt4py.cartesian.lazy_stencil").LazyStencil
+    check = lazy.check_syntax
+    lazy.check_syntax = lambda stencil: check(stencil) if is_reference(stencil.builder) else None
+
+
+def _orchestrate_nothing() -> None:
+    """DaCe would parse a whole model for many minutes before it came to compile it."""
+    lazy = importlib.import_module("gt4py.cartesian.backend.dace_lazy_stencil").DaCeLazyStencil
+    resolve = lazy.closure_resolver
+
+    def closure_resolver(stencil: Any, /, *arguments: Any, **keywords: Any) -> Any:
+        active.refuse_to_orchestrate(f"a program that calls {stencil.builder.options.name}")
+        return resolve(stencil, *arguments, **keywords)
+
+    lazy.closure_resolver = closure_resolver
+
+
+def _stencil_class(builder: Any, function: Any, found: Any, find: Callable[[], Any]) -> type:
+    """GT4Py's parser runs only if the model asks for what the build has not noted."""
     base: Any = importlib.import_module("gt4py.cartesian.stencil_object").StencilObject
-    function, options = builder._definition, builder.options
-    builder._definition = gtscript_source.with_present_constants(function)
+    definition, options = builder._definition, builder.options
+    builder._definition = gtscript_source.copy_of(function, function.__globals__)
+
+    shim: Callable[..., None]
+
+    def first_call(*arguments: Any, **keywords: Any) -> None:
+        nonlocal shim
+        try:
+            shim = find()[0]
+        except LookupError as miss:
+            active.refuse(miss)
+        shim(*arguments, **keywords)
+
+    shim = found[0] if found else first_call
 
     @functools.cache
     def described() -> Any:
+        if found:
+            return _as_built(found[1])
         generator = importlib.import_module("gt4py.cartesian.backend.module_generator")
         return generator.make_args_data_from_gtir(builder.gtir_pipeline)
 
@@ -61,7 +102,14 @@ def _stencil_class(builder: Any, shim: Callable[..., None]) -> type:
             _timed(self, shim, inspect.signature(function), arguments, keywords)
 
     def run(self: Any, /, _domain_: Any, _origin_: Any, exec_info: Any, **keywords: Any) -> None:
-        call(self, domain=_domain_, origin=_origin_, exec_info=exec_info, **keywords)
+        keywords["domain"], keywords["origin"] = _domain_, _origin_
+        if exec_info is None:
+            return shim(**keywords)
+        exec_info["domain"], exec_info["origin"] = _domain_, _origin_
+        exec_info["run_start_time"] = exec_info["run_cpp_start_time"] = perf_counter()
+        shim(**keywords)
+        exec_info["run_end_time"] = exec_info["run_cpp_end_time"] = perf_counter()
+        return None
 
     def constants(self: Any) -> dict[str, Any]:
         externals = (builder.gtir.externals or {}).items()
@@ -73,7 +121,7 @@ def _stencil_class(builder: Any, shim: Callable[..., None]) -> type:
         "__call__": call,
         "run": run,
         "_gt_id_": f"{function.__module__}.{function.__qualname__}",
-        "definition_func": staticmethod(function),
+        "definition_func": staticmethod(definition),
         "backend": builder.backend.name,
         "options": {key: x for key, x in options.as_dict().items() if key != "build_info"},
         "source": property(lambda _: builder.gtir.sources or {}),
@@ -86,6 +134,21 @@ def _stencil_class(builder: Any, shim: Callable[..., None]) -> type:
     return type(base)(options.name or function.__name__, (base,), members)  # type: ignore[no-any-return]
 
 
+def _as_built(entry: dict[str, Any]) -> Any:
+    gt4py = importlib.import_module("gt4py.cartesian.definitions")
+    boundary = importlib.import_module("gt4py.cartesian.gtc.definitions").Boundary
+    fields, scalars = {}, {}
+    for use in entry["uses"]:
+        access, dtype = gt4py.AccessKind(use["access"]), np.dtype(use["dtype"])
+        if use["axes"] is None:
+            scalars[use["name"]] = gt4py.ParameterInfo(access, dtype)
+        else:
+            halo, sizes = boundary(*map(tuple, use["boundary"])), tuple(use["data_dimensions"])
+            fields[use["name"]] = gt4py.FieldInfo(access, halo, tuple(use["axes"]), sizes, dtype)
+    domain = gt4py.DomainInfo(("I", "J"), "K", entry["least_levels"], 3)
+    return SimpleNamespace(domain_info=domain, field_info=fields, parameter_info=scalars)
+
+
 class _Frozen:
     def __init__(self, stencil_object: Any, origin: Any, domain: Any) -> None:
         self.stencil_object, self.origin, self.domain = stencil_object, origin, domain
@@ -96,9 +159,9 @@ class _Frozen:
 
 def _timed(stencil: Any, shim: Any, signature: Any, arguments: Any, keywords: Any) -> None:
     """Fills `exec_info` as GT4Py does. The guards are a part of the run, so all spans are one."""
-    info, start = keywords["exec_info"], time.perf_counter()
+    info, start = keywords["exec_info"], perf_counter()
     shim(*arguments, **keywords)
-    end = time.perf_counter()
+    end = perf_counter()
     for span in ("call", "call_run", "run", "run_cpp"):
         info[f"{span}_start_time"], info[f"{span}_end_time"] = start, end
     given = {**dict(zip(signature.parameters, arguments, strict=False)), **keywords}

@@ -9,6 +9,7 @@ import functools
 import importlib
 import sys
 import warnings
+from collections.abc import Callable
 from types import ModuleType
 from typing import Any, NoReturn
 
@@ -31,20 +32,27 @@ _warned: set[str] = set()
 def add(package: str, missing: str) -> None:
     if missing not in ("error", "jit"):
         raise ValueError(f'activate: missing must be "error" or "jit", got {missing!r}')
-    is_first = not _packages
+    _hook()
     _packages[package] = missing
-    if is_first:
-        for name in _HOOKS:
-            after_import(name, functools.partial(_install, name))
 
 
-def find(function: str, *arguments: Any) -> Any:
+def build_on_demand(build: Callable[[str, Any], list[str]]) -> None:
+    """`build` takes a frontend and a definition, and gives the packages that it has put it in."""
+    _hook()
+    _shared.build = build
+
+
+def builds_on_demand() -> bool:
+    return hasattr(_shared, "build")
+
+
+def find(frontend: str, function: str, definition: Any, *more: Any) -> Any:
     """The first result of that function of a package's `lookup`. Each miss is a LookupError."""
     misses = []
-    for package in _packages:
+    for package in _shared.build(frontend, definition) if builds_on_demand() else _packages:
         lookup = importlib.import_module(f"{package}.aot._gt_aot.lookup")
         try:
-            return getattr(lookup, function)(*arguments)
+            return getattr(lookup, function)(definition, *more)
         except LookupError as miss:
             misses.append(miss)
     # A package that has a stencil of that name knows best why it does not fit.
@@ -66,7 +74,24 @@ def warn_or_refuse(miss: LookupError) -> None:
 
 def refuse(miss: LookupError) -> NoReturn:
     cure = 'Or let it compile, with `--missing jit` or `activate(missing="jit")`'
+    if builds_on_demand():
+        cause = "The model may change what it reads after its module is imported"
+        raise RuntimeError(f"{str(miss).partition('. ')[0]}. {cause}") from None
     raise RuntimeError(f"{miss}. {cure}") from None
+
+
+def refuse_to_orchestrate(what: str) -> None:
+    """Returns only if DaCe may compile what the model has put together itself."""
+    if not allows_jit():
+        cure = "Call the @dace.program or its shim, or choose a backend that does not orchestrate"
+        examples = "in NDSL, `st:dace:cpu:KIJ` for `orch:dace:cpu:KIJ`"
+        refuse(LookupError(f"{what} would be compiled by DaCe. {cure}: {examples}"))
+
+
+def _hook() -> None:
+    if not _packages and not builds_on_demand():
+        for name in _HOOKS:
+            after_import(name, functools.partial(_install, name))
 
 
 def _install(name: str) -> None:

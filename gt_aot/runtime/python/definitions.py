@@ -17,7 +17,8 @@ from typing import Any
 
 import numpy as np
 
-from .gtscript_source import MISSING, Chain, cells_of, follow, read
+from .constants import Constants
+from .gtscript_source import MISSING, cells_of, follow, read
 
 _LIBRARIES = ("builtins", "dace", "gt4py", "math", "numpy", "scipy", "sympy", "typing")
 _CAPTURED = "_gt_aot_captured"
@@ -26,8 +27,7 @@ _CAPTURED = "_gt_aot_captured"
 class Survey:
     def __init__(self, definition: object) -> None:
         self._numbers: dict[int, tuple[int, object]] = {}
-        self.constants: list[tuple[Mapping[str, Any], Chain, object]] = []
-        """The values and helpers that it names, each with where it found them."""
+        self.constants = Constants()
         self.digest: str | None = None
         """None where a function that it reaches has no source, or an object cannot be described."""
         with contextlib.suppress(Exception):
@@ -87,7 +87,8 @@ class Survey:
             scan = self._spell(getattr(stage, "attributes", None))
             return f"{scan} {self._function(stage.definition, _captured_by(value))}"
         if "dec_args" in own:
-            return f"{self._spell([value.dec_args, value.methodobj])} {self._spell(value.f)}"
+            function = self._function(value.f, {value.objname: value.methodobj}, value.objname)
+            return f"{self._spell(value.dec_args)} {function}"
         if isinstance(value, FunctionType):
             return self._function(value, {})
         if isinstance(value, MethodType):
@@ -96,17 +97,28 @@ class Survey:
             scope = getattr(sys.modules.get(value.__module__), "__dict__", {})
             members = list(value) if issubclass(value, enum.Enum) else None
             return self._spell([value.__name__, members, *_annotations(value, scope)])
-        return f"{type(value).__name__} {self._spell(own)}"
+        # What pickle would save covers slots, and the state of a compiled class.
+        is_plain = hasattr(value, "__dict__") and not _has_slots(value)
+        state = own if is_plain else value.__reduce_ex__(4)[1:]
+        return f"{type(value).__name__} {self._spell(state)}"
 
-    def _function(self, function: FunctionType, captured: Mapping[str, Any]) -> str:
+    def _function(
+        self, function: FunctionType, captured: dict[str, Any], instance: str | None = None
+    ) -> str:
         source, cells = read(function.__code__), cells_of(function)
         words: list[object] = [source.text, function.__defaults__, function.__kwdefaults__]
         words += _annotations(function, function.__globals__)
-        for chain in source.outside:
+        code = function.__code__
+        variables = dict(zip(code.co_freevars, function.__closure__ or (), strict=True))
+        for chain in (*source.outside, *(x for x in source.inside if x[0] == instance)):
             scope = next((x for x in (captured, cells) if chain[0] in x), function.__globals__)
             words.append(value := follow(scope, chain))
-            if value is not MISSING and (not callable(value) or _is_of_model(value)):
-                self.constants.append((scope, chain, value))
+            if value is MISSING or (callable(value) and not _is_of_model(value)):
+                continue
+            if scope is cells:
+                self.constants.add_attributes(variables[chain[0]], ("cell_contents", *chain[1:]))
+            else:
+                self.constants.add_global(scope, chain)
         return self._spell(words)
 
 
@@ -118,11 +130,14 @@ def capture(definition: Any) -> None:
     vars(definition)[_CAPTURED] = {**found, **cells_of(function)}
 
 
-def _captured_by(definition: Any) -> Mapping[str, Any]:
+def _captured_by(definition: Any) -> dict[str, Any]:
     own = vars(definition)
     parsed = own.get("foast_stage") or own.get("past_stage")
-    captured: Mapping[str, Any] = own.get(_CAPTURED) or getattr(parsed, "closure_vars", {})
-    return captured
+    return dict(own.get(_CAPTURED) or getattr(parsed, "closure_vars", {}))
+
+
+def _has_slots(value: object) -> bool:
+    return any(vars(each).get("__slots__") for each in type(value).__mro__)
 
 
 def _is_of_model(function: object) -> bool:

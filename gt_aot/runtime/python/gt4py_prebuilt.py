@@ -19,6 +19,7 @@ from gt4py.next.ffront import func_to_past, source_utils
 from gt4py.next.otf import arguments
 
 from .gt4py_source import digest
+from .lookup import how_to_record
 
 _PACKAGE = str(__package__).removesuffix(".aot._gt_aot")
 
@@ -96,5 +97,5 @@ def _why_missing(name: str) -> str:
         )
     return (
         f"{name} was not built into {_PACKAGE}, and its backend never compiles. Add it to "
-        "`stencils` in [tool.gt-aot], or run the model under `gt-aot record`, and build again"
+        f"`stencils` in [tool.gt-aot], and build again. {how_to_record()}"
     )

@@ -9,7 +9,10 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from .lookup import NotBuiltError
+from .lookup import NotBuiltError, how_to_record
+
+Entry = dict[str, Any]
+Precision = tuple[int, int]
 
 _PACKAGE = str(__package__).removesuffix(".aot._gt_aot")
 
@@ -19,43 +22,93 @@ def gt4py_stencil(
 ) -> Any:
     """The shim that was built from this definition, or `"module:name"`, with these externals.
 
-    Externals that the stencil does not read are ignored. Any other miss raises LookupError.
+    Externals that the stencil does not read are ignored, and real numbers that it uses only as
+    values may differ from the build's. Any other miss raises LookupError.
     """
-    return find(definition, externals or {}, None)
-
-
-def find(definition: Any, externals: Mapping[str, Any], types: str | None) -> Any:
-    """With `types`, the build must also have those `dtypes` and that precision of literals."""
     from . import gtscript_source  # not with the model, since it is slow to import
 
+    externals = externals or {}
     if isinstance(definition, str):
-        name, source = definition, None
-        built = [each for each in _built() if each["stencil"] == name]
+        name, built = definition, [each for each in _built() if each["stencil"] == definition]
+        fitting = _with_externals(name, built, externals)
     else:
-        _check_version()
         function: Any = getattr(definition, "definition_func", definition)
-        name = f"{function.__module__}:{function.__qualname__}"
-        built = [each for each in _built() if each["function"] == name]
-        source = gtscript_source.survey(function, externals).digest if built else None
+        name, fitting = gtscript_source.name_of(function), _of_function(function, externals, None)
+    if len(names := sorted({each["stencil"] for each in fitting})) > 1:
+        raise LookupError(f"{name} was built as {' and '.join(names)}. Ask for one by that name")
+    if len({json.dumps([each["dtypes"], each["precision"]]) for each in fitting}) > 1:
+        raise LookupError(
+            f"{name} was built with several `dtypes` or precisions. Make it with `gtscript.stencil`"
+            " under `activate()`, or import the shim that `gt-aot list` names"
+        )
+    return _shim(fitting[0], externals)
+
+
+def find(
+    function: Any, externals: Mapping[str, Any], dtypes: Mapping[Any, Any], precision: Precision
+) -> tuple[Any, Entry]:
+    """The shim, and what the build noted of it."""
+    entry = _of_function(function, externals, (dtypes, precision))[0]
+    return _shim(entry, externals), entry
+
+
+def _of_function(
+    function: Any, externals: Mapping[str, Any], types: tuple[Mapping[Any, Any], Precision] | None
+) -> list[Entry]:
+    """Without `types`, a build may have any `dtypes`, and a precision that its decorator set."""
+    from .gtscript_source import default_precision, name_of, survey
+    from .gtscript_types import read_dtypes
+
+    _check_version()
+    name = name_of(function)
+    built = [each for each in _built() if each["function"] == name]
+    fitting = _with_externals(name, built, externals)
+
+    def is_current(entry: Entry) -> bool:
+        own = tuple(entry["precision"])
+        dtypes, precision = types or (read_dtypes(entry["dtypes"]), own)
+        if not types and not entry["sets_precision"]:
+            precision = default_precision()
+        found = survey(function, externals, dtypes, precision)
+        return (found.digest, found.dtypes, precision) == (entry["source"], entry["dtypes"], own)
+
+    if current := list(filter(is_current, fitting)):
+        return current
+    raise LookupError(
+        f"{name} is not what was built into {_PACKAGE}: its source, a function or constant "
+        f"that it reads, a type, or the precision of literals differs. {how_to_record()}"
+    )
+
+
+def _with_externals(name: str, built: list[Entry], externals: Mapping[str, Any]) -> list[Entry]:
+    """A build for these very values comes first."""
     if not built:
         raise NotBuiltError(
-            f"{name} was not built into {_PACKAGE}. Add it to `stencils` in [tool.gt-aot], or "
-            "run the model on a backend of GT4Py's under `gt-aot record`, and build again"
+            f"{name} was not built into {_PACKAGE}. Add it to `stencils` in [tool.gt-aot], and "
+            f"build again. {how_to_record()}"
         )
-    fitting = [each for each in built if _given(each, externals) == each["externals"]]
-    if not fitting:
+    from .gtscript_externals import serves
+
+    given = [(each, _given(each, externals)) for each in built]
+    pairs = [x for x in given if serves(x[0]["externals"], x[1], x[0]["varying"])]
+    if not pairs:
         raise LookupError(_unbuilt_externals(name, built, externals))
-    current = [each for each in fitting if source in (None, each["source"])]
-    current = [each for each in current if types in (None, each["types"])]
-    if not current:
-        raise LookupError(
-            f"{name} is not what was built into {_PACKAGE}: its source, a function or constant "
-            "that it reads, a type, or the precision of literals differs. Build the model again"
-        )
-    if len(names := sorted({each["stencil"] for each in current})) > 1 and types is None:
-        raise LookupError(f"{name} was built as {' and '.join(names)}. Ask for one by that name")
-    module, shim = current[0]["shim"]
-    return getattr(importlib.import_module(module), shim)
+    return [entry for entry, _ in sorted(pairs, key=lambda x: x[0]["externals"] != x[1])]
+
+
+def _shim(entry: Entry, externals: Mapping[str, Any]) -> Any:
+    from .gtscript_externals import is_far
+    from .gtscript_source import follow
+    from .shims import with_defaults
+
+    module, name = entry["shim"]
+    shim, given = getattr(importlib.import_module(module), name), _given(entry, externals)
+    changed = {
+        parameter: False if is_far(given[key]) else follow(externals, tuple(key.split(".")))
+        for key, parameter in entry["parameters"].items()
+        if given[key] != entry["externals"][key]
+    }
+    return with_defaults(shim, changed) if changed else shim
 
 
 @functools.cache
@@ -80,9 +133,14 @@ def _given(built: dict[str, Any], externals: Mapping[str, Any]) -> dict[str, str
 
 
 def _unbuilt_externals(name: str, built: list[Any], externals: Mapping[str, Any]) -> str:
+    from .gtscript_externals import serves
+
     def differing(each: dict[str, Any]) -> dict[str, str]:
-        given = _given(each, externals)
-        return {key: value for key, value in given.items() if value != each["externals"][key]}
+        return {
+            key: value
+            for key, value in _given(each, externals).items()
+            if not serves({key: each["externals"][key]}, {key: value}, each["varying"])
+        }
 
     def listed(values: Mapping[str, str]) -> str:
         return ", ".join(f"{key} = {value}" for key, value in values.items())
@@ -90,6 +148,5 @@ def _unbuilt_externals(name: str, built: list[Any], externals: Mapping[str, Any]
     return (
         f"{name} was not built with {listed(min(map(differing, built), key=len))}. It was built "
         f"with: {'; '.join(listed(each['externals']) for each in built)}. Add the value to "
-        "`variants` in [tool.gt-aot], or run the model on a backend of GT4Py's under "
-        "`gt-aot record`, and build again"
+        f"`variants` in [tool.gt-aot], and build again. {how_to_record()}"
     )

@@ -21,9 +21,9 @@ def _helpers_keep_their_constants() -> None:
         field = scaled(field)
 
     function: Any = definition
-    before = survey(function, {})
+    before = survey(function, {}, {}, (64, 64))
     factor = 3.0
-    expect((before.function_count, survey(function, {}).digest), (2, before.digest))
+    expect((before.function_count, survey(function, {}, {}, (64, 64))), (2, before))
 
 
 PROBES: Probes = {

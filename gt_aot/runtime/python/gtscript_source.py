@@ -13,15 +13,16 @@ import inspect
 import sys
 import textwrap
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from types import CellType, CodeType, FunctionType, SimpleNamespace
 from typing import Any
 
 import numpy as np
 
-Chain = tuple[str, ...]
-"""A name and the attributes taken from it."""
+from .gtscript_externals import Chain, Role, may_vary, roles
+from .gtscript_types import field_types_in_scope, resolved, spell_dtypes, spell_type
 
 MISSING = "<missing>"
 
@@ -30,7 +31,9 @@ MISSING = "<missing>"
 class Source:
     text: str
     outside: tuple[Chain, ...]
-    externals: tuple[Chain, ...]
+    inside: tuple[Chain, ...]
+    """Those that start at a parameter or a local variable."""
+    externals: tuple[tuple[Chain, Role], ...]
     imported: frozenset[str]
 
 
@@ -43,12 +46,23 @@ class Survey:
     imported: frozenset[str]
     """The externals that they import. GT4Py wants a value even for one that is never read."""
     function_count: int
+    varying: frozenset[str]
+    """The externals that a kernel can take at run time."""
+    dtypes: dict[str, str]
+    """Those that can matter to it."""
 
 
-def survey(definition: FunctionType, externals: Mapping[str, Any]) -> Survey:
-    defaults = sys.modules["gt4py.cartesian.definitions"]
-    words = [repr((defaults.LITERAL_INT_PRECISION, defaults.LITERAL_FLOAT_PRECISION))]
+def survey(
+    definition: FunctionType,
+    externals: Mapping[str, Any],
+    dtypes: Mapping[Any, Any],
+    precision: tuple[int, int],
+) -> Survey:
+    """`precision` is that of integer literals and of real ones."""
+    dtypes = {**field_types_in_scope(definition), **dtypes}
+    words = []
     used: dict[str, str] = {}
+    places: defaultdict[str, set[Role]] = defaultdict(set)
     functions = [definition]
 
     def reach(value: object) -> str:
@@ -65,26 +79,41 @@ def survey(definition: FunctionType, externals: Mapping[str, Any]) -> Survey:
         taken = {} if function is definition else vars(function).get("_gtscript_", {})
         constants = taken.get("nonlocals", {})
         words += [source.text, spell(function.__defaults__), spell(function.__kwdefaults__)]
-        words += [spell(_evaluated(each, function)) for each in function.__annotations__.values()]
+        annotations = (resolved(x, function, dtypes) for x in function.__annotations__.values())
+        words += [spell_type(each) or spell(each) for each in annotations]
         for chain in source.outside:
             words.append(reach(constants.get(".".join(chain), follow(scope, chain))))
-        for chain in source.externals:
+        for chain, role in source.externals:
             value = follow(externals, chain)
             used[".".join(chain)] = spell(value)
+            places[".".join(chain)].add(role)
             if _written_by_user(value):
                 words.append(reach(value))
-    imported = frozenset().union(*(read(each.__code__).imported for each in functions))
-    digest = hashlib.sha256(ascii(words).encode()).hexdigest()[:32]
-    return Survey(digest, dict(sorted(used.items())), imported, len(functions))
+    sources = [read(each.__code__) for each in functions]
+    return Survey(
+        hashlib.sha256(ascii(words).encode()).hexdigest()[:32],
+        dict(sorted(used.items())),
+        frozenset().union(*(each.imported for each in sources)),
+        len(functions),
+        frozenset(key for key, spelt in used.items() if may_vary(spelt, places[key])),
+        spell_dtypes(dtypes, "".join(each.text for each in sources), precision),
+    )
 
 
-def spell_types(
-    function: FunctionType, dtypes: Mapping[Any, Any], int_precision: int, float_precision: int
-) -> str:
-    """The `dtypes` that its text names, and the precision of literals."""
-    text = read(function.__code__).text
-    named = sorted((key, spell(each)) for key, each in dtypes.items() if repr(key) in text)
-    return spell((int_precision, float_precision, named))
+def default_precision() -> tuple[int, int]:
+    """As GT4Py's environment set it."""
+    defaults = sys.modules["gt4py.cartesian.definitions"]
+    return defaults.LITERAL_INT_PRECISION, defaults.LITERAL_FLOAT_PRECISION
+
+
+def name_of(function: FunctionType | type) -> str:
+    """As `module:name`. A build imports a script as a module, so that is its name here too."""
+    module = function.__module__
+    if module in ("__main__", "__mp_main__"):
+        script = sys.modules[module]
+        stem = Path(getattr(script, "__file__", module)).stem
+        module = getattr(script.__spec__, "name", stem)
+    return f"{module}:{function.__qualname__}"
 
 
 def spell(value: Any) -> str:
@@ -102,13 +131,14 @@ def spell(value: Any) -> str:
         items = value.items() if isinstance(value, dict) else value
         return f"({', '.join(map(spell, items))})"
     if isinstance(value, FunctionType | type):
-        named = _written_by_user(value) or value
-        return f"{named.__module__}:{named.__qualname__}"
+        return name_of(_written_by_user(value) or value)
     if kind.__name__ == "AxisIndex":
         return f"{value.axis}[{value.index}]{value.offset:+}".removesuffix("+0")
     if kind.__name__ == "Axis":
         return str(value)
-    is_described = isinstance(value, np.dtype) or kind.__module__.startswith("gt4py.")
+    if spelt := spell_type(value):
+        return spelt
+    is_described = kind.__module__.startswith("gt4py.")
     return repr(value) if is_described and "__repr__" in vars(kind) else kind.__qualname__
 
 
@@ -148,24 +178,15 @@ def _read(code: CodeType, file: str) -> Source:
         if isinstance(part, ast.ImportFrom) and str(part.module).endswith("__externals__")
         for alias in part.names
     }
-    chains = sorted({chain for statement in body for chain in _chains(statement)})
+    found = sorted({each for statement in body for each in roles(statement)})
+    chains = dict(found)
     return Source(
         text="".join(map(ast.dump, (node.args, *body))),
         outside=tuple(chain for chain in chains if chain[0] not in code.co_varnames),
-        externals=tuple(chain for chain in chains if chain[0] in imported),
+        inside=tuple(chain for chain in chains if chain[0] in code.co_varnames),
+        externals=tuple((chain, role) for chain, role in found if chain[0] in imported),
         imported=frozenset(imported),
     )
-
-
-def _chains(node: ast.AST) -> Iterator[Chain]:
-    attributes: list[str] = []
-    while isinstance(node, ast.Attribute):
-        attributes.insert(0, node.attr)
-        node = node.value
-    if isinstance(node, ast.Name):
-        yield (node.id, *attributes)
-    for child in ast.iter_child_nodes(node):
-        yield from _chains(child)
 
 
 def _written_by_user(value: object) -> FunctionType | None:
@@ -175,13 +196,6 @@ def _written_by_user(value: object) -> FunctionType | None:
         value = scope_of(value)["func"]
     assert isinstance(value, FunctionType)
     return None if value.__module__.startswith("gt4py.") else value
-
-
-def _evaluated(annotation: object, function: FunctionType) -> object:
-    with contextlib.suppress(Exception):  # then it is a key of `dtypes`
-        if isinstance(annotation, str):
-            return eval(annotation, function.__globals__)
-    return annotation
 
 
 def namespaces(values: Mapping[Chain, Any]) -> dict[str, Any]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 import importlib
-from collections.abc import Mapping
 from typing import Any, Literal
 
 _PACKAGE = str(__package__).removesuffix(".aot._gt_aot")
@@ -26,41 +25,54 @@ def activate(missing: Literal["error", "jit"] = "error") -> None:
     active.add(_PACKAGE, missing)
 
 
-def by_definition(definition: Any, function: Any) -> tuple[Any, Any]:
-    """The shim of a `@dace.program` or of a `gt4py.next` definition, and its `Survey`."""
-    from .definitions import Survey
+def by_definition(definition: Any, function: Any, types: dict[str, str]) -> tuple[Any, Any]:
+    """The shim of a `@dace.program` or of a `gt4py.next` definition, and its `Survey`.
 
-    name = f"{function.__module__}:{function.__qualname__}"
-    survey = Survey(definition)
+    `types` are those of the arguments that it has no annotations for.
+    """
+    from .definitions import Survey
+    from .gtscript_source import name_of
+
+    name, survey = name_of(function), Survey(definition)
     if survey.digest is None:
         raise LookupError(
             f"{name} cannot be compared with the build, since it reaches a function that has no "
             "source file. Call its shim"
         )
-    if entry := _built().get(survey.digest):
+    alike = [entry for entry in _built() if entry["digest"] == survey.digest]
+    if entry := next((each for each in alike if each["types"] == types), None):
         return getattr(importlib.import_module(entry["module"]), entry["name"]), survey
-    if any(entry["stencil"] == name for entry in _built().values()):
+    if alike:
+        listed = ", ".join(f"{key}: {each}" for key, each in types.items())
+        raise LookupError(f"{name} was not built for {listed}. {how_to_record()}")
+    if any(entry["stencil"] == name for entry in _built()):
         raise LookupError(
             f"{name} is not what was built into {_PACKAGE}: its source, a function or constant "
             "that it reads, or a type differs. Run with the versions and the environment of the "
             "build, or build again"
         )
     raise NotBuiltError(
-        f"{name} was not built into {_PACKAGE}. Add it to `stencils` in [tool.gt-aot]; for GT4Py, "
-        "a run under `gt-aot record` adds all that it uses. Then build again"
+        f"{name} was not built into {_PACKAGE}. Add it to `stencils` in [tool.gt-aot], and build "
+        f"again. {how_to_record()}"
     )
 
 
-def of_gtscript(function: Any, externals: Mapping[str, Any], types: str) -> Any:
+def of_gtscript(function: Any, *how_it_is_made: Any) -> Any:
     from .gtscript_lookup import find
 
-    return find(function, externals, types)
+    return find(function, *how_it_is_made)
+
+
+def how_to_record() -> str:
+    return (
+        "To get all that this run lacks at once, run it under `gt-aot record --compile -- COMMAND`"
+        " in the project's folder before you build"
+    )
 
 
 @functools.cache
-def _built() -> dict[str, dict[str, Any]]:
+def _built() -> Any:
     import json  # not with the model, since these are slow to import
     from pathlib import Path
 
-    entries = json.loads(Path(__file__).with_name("definitions.json").read_bytes())
-    return {entry["digest"]: entry for entry in entries}
+    return json.loads(Path(__file__).with_name("definitions.json").read_bytes())

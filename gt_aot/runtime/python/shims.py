@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from .checksum import refuse_if_damaged
@@ -35,15 +35,29 @@ def _compiled(
         defaults = dict(zip(reversed(names[:positional]), given, strict=False))
         defaults.update(declaration.__kwdefaults__ or {})
         values = tuple(defaults.get(name, ...) for name in names)
+        if is_gtscript:
+            return _of_gtscript(declaration, symbol, names, values, positional)
         shim = _dispatcher.Shim(symbol, names, values, positional, returns_tuple)
         if takes_domain:
             from .gt4py_next import taking_domain
 
             return taking_domain(shim, declaration)
-        if is_gtscript:
-            shim.freeze = lambda *, origin, domain: functools.partial(
-                shim, origin=origin, domain=domain
-            )
         return functools.update_wrapper(shim, declaration)
 
     return replace
+
+
+def with_defaults(shim: Any, changes: Mapping[str, object]) -> Any:
+    """A twin of a GTScript stencil's shim. Its calls cost no more."""
+    declaration, symbol, names, values, positional = shim._made_from
+    values = tuple(map(changes.get, names, values))
+    return _of_gtscript(declaration, symbol, names, values, positional)
+
+
+def _of_gtscript(declaration: Any, *layout: Any) -> Any:
+    shim = functools.update_wrapper(_dispatcher.Shim(*layout, False), declaration)
+    vars(shim).update(
+        _made_from=(declaration, *layout),
+        freeze=lambda *, origin, domain: functools.partial(shim, origin=origin, domain=domain),
+    )
+    return shim

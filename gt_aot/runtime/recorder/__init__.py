@@ -1,0 +1,1 @@
+"""What runs in a model's processes under `gt-aot record`. Their Python need not have gt-aot."""
