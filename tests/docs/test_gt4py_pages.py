@@ -31,7 +31,7 @@ def damp(q: Real):
 """
 
 CALLS = """
-import numpy as np, sys, types
+import numpy as np
 vn, weights, out, n_cells = np.array([1.0, 2, 4]), np.ones((1, 3)), np.zeros(1), 1
 c2e = np.array([[0, 2, -1]], np.int32)
 @gt4py-next.md:python:0@
@@ -44,9 +44,7 @@ print(out.sum())
 from mymodel.air import damp as definition
 externals = {"order": 4, "rate": 0.02}
 @gt4py-cartesian.md:python:1@
-sys.modules["ndsl"] = types.SimpleNamespace(StencilFactory=object)
-@gt4py-cartesian.md:python:2@
-PrebuiltFactory().from_origin_domain(definition, (0, 0, 0), (1, 1, 1), externals)(q)
+flux(q)
 print(q[0, 0, 0])
 """
 
