@@ -147,7 +147,9 @@ class Importer:
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         is_change = event in ("os.putenv", "os.unsetenv") and self._running
         if is_change and _is_asked_by_watched_module():
-            self.mutations.note_variable(os.fsdecode(arguments[0]), self._running[-1])
+            name, value = (*map(os.fsdecode, arguments), None)[:2]
+            if os.environ.get(str(name)) != value:
+                self.mutations.note_variable(str(name), self._running[-1])
 
     def _note_missing(self, name: str, path: Sequence[str] | None) -> None:
         """An optional module, such as `local_settings`, becomes a source when it appears."""

@@ -40,6 +40,8 @@ class Footprint:
     """The masks around it, each with the value that lets it run."""
     loops: tuple[Node, ...] = ()
     """The `while` loops around it."""
+    changes_nothing: bool = False
+    """It is `q = q`, which a model writes to tell GT4Py that `q` is an output."""
 
 
 def of_sweep(sweep: Sweep) -> Iterator[Footprint]:
@@ -53,7 +55,9 @@ def _footprints(nodes: list[Node], around: Footprint) -> Iterator[Footprint]:
     for node in nodes:
         if isinstance(node, oir.AssignStmt):
             *reads, write = accesses_in(node)
-            yield replace(around, reads=tuple(reads), write=write)
+            is_idle = _is_whole_point(node.left) and _is_whole_point(node.right)
+            is_idle = is_idle and node.left.name == node.right.name
+            yield replace(around, reads=tuple(reads), write=write, changes_nothing=is_idle)
         elif isinstance(node, oir.HorizontalRestriction):
             plane = map(_restricted, around.box, (node.mask.i, node.mask.j))
             yield from _footprints(node.body, replace(around, box=(*plane, around.box[2])))
@@ -69,6 +73,12 @@ def _footprints(nodes: list[Node], around: Footprint) -> Iterator[Footprint]:
             yield replace(inside, reads=tuple(accesses_in(node.cond)))
             inside = replace(inside, conditions=(*inside.conditions, (node.cond, True)))
             yield from _footprints(node.body, inside)
+
+
+def _is_whole_point(node: Node) -> bool:
+    if not isinstance(node, oir.FieldAccess) or node.data_index:
+        return False
+    return [each.offset for each in accesses_in(node)] == [(0, 0, 0)]
 
 
 def _restricted(extent: tuple[Bound, Bound], interval: Node) -> tuple[Bound, Bound]:

@@ -60,7 +60,8 @@ def _uses(analysis: Analysis) -> tuple[dict[str, list[_Use]], dict[str, list[_Us
     reads, writes = defaultdict[str, list[_Use]](list), defaultdict[str, list[_Use]](list)
     found = ((sweep, x) for sweep in analysis.plan.sweeps for x in footprints.of_sweep(sweep))
     for position, (sweep, footprint) in enumerate(found):
-        if any(a.from_end == b.from_end and a >= b for a, b in footprint.box):
+        is_empty = any(a.from_end == b.from_end and a >= b for a, b in footprint.box)
+        if is_empty or footprint.changes_nothing:
             continue
         for access in (*footprint.reads, *filter(None, [footprint.write])):
             uses = writes if access.writes else reads

@@ -49,7 +49,7 @@ class Survey:
     varying: frozenset[str]
     """The externals that a kernel can take at run time."""
     dtypes: dict[str, str]
-    """Those that can matter to it."""
+    """Those that can matter to it, and that its globals do not tell."""
 
 
 def survey(
@@ -59,7 +59,8 @@ def survey(
     precision: tuple[int, int],
 ) -> Survey:
     """`precision` is that of integer literals and of real ones."""
-    dtypes = {**field_types_in_scope(definition), **dtypes}
+    in_scope = field_types_in_scope(definition)
+    dtypes = {**in_scope, **dtypes}
     words = []
     used: dict[str, str] = {}
     places: defaultdict[str, set[Role]] = defaultdict(set)
@@ -90,13 +91,15 @@ def survey(
             if _written_by_user(value):
                 words.append(reach(value))
     sources = [read(each.__code__) for each in functions]
+    spelt = spell_dtypes(dtypes, "".join(each.text for each in sources), precision)
+    words.append(repr(spelt))
     return Survey(
         hashlib.sha256(ascii(words).encode()).hexdigest()[:32],
         dict(sorted(used.items())),
         frozenset().union(*(each.imported for each in sources)),
         len(functions),
-        frozenset(key for key, spelt in used.items() if may_vary(spelt, places[key])),
-        spell_dtypes(dtypes, "".join(each.text for each in sources), precision),
+        frozenset(key for key, each in used.items() if may_vary(each, places[key])),
+        {key: each for key, each in spelt.items() if each != spell_type(in_scope.get(key))},
     )
 
 

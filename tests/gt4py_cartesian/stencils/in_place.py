@@ -27,6 +27,14 @@ def corner(source: Real, target: Real):
 
 
 @stencil
+def declared_output(source: Real, target: Real):
+    with computation(PARALLEL), interval(...):
+        target = target
+        with horizontal(region[I[0], J[0]]):
+            target = source[1, 0, 0]
+
+
+@stencil
 def both_edges(source: Real, target: Real):
     with computation(PARALLEL), interval(...):
         with horizontal(region[I[0], :]):
