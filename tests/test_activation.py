@@ -50,6 +50,12 @@ def test_a_script_runs_unchanged_with_no_compiler(model):
     assert not (model.root / ".dacecache").exists()
 
 
+def test_a_script_in_another_folder_finds_a_build_in_place(model, tmp_path):
+    (tmp_path / "script.py").write_text(START + "ops.scale(a); print(a)")
+    command = ("-m", "active_model.aot", "--run", "--", sys.executable, tmp_path / "script.py")
+    assert run(sys.executable, *command, cwd=model.root).stdout == "[21. 21.]\n"
+
+
 def test_activate_after_the_model_is_imported(model):
     code = START + "import active_model.aot; active_model.aot.activate(); ops.scale(a); print(a)"
     assert model.python(code, env=NO_COMPILER).stdout == "[21. 21.]\n"
