@@ -6,6 +6,7 @@
 #   GT_AOT_ARCH_FLAGS          select the CPU level; empty where the default is the baseline
 #   GT_AOT_FP_MODE             strict, contract or fast
 #   GT_AOT_IS_KERNEL           whether it holds stencils' loops
+#   GT_AOT_OPTIMISE            false where the time to compile matters more
 #   GT_AOT_PRECOMPILE          whether the source is the header to precompile
 #   GT_AOT_PRECOMPILED_HEADER  a header to include first, which has its .gch beside it
 
@@ -37,6 +38,9 @@ set(fp_strict -fno-fast-math -ffp-contract=off)
 set(fp_contract -fno-fast-math -ffp-contract=fast -fno-trapping-math)
 set(fp_fast -ffast-math)
 target_compile_options(product PRIVATE ${GT_AOT_ARCH_FLAGS} ${fp_${GT_AOT_FP_MODE}})
+if(NOT GT_AOT_OPTIMISE)
+  target_compile_options(product PRIVATE -O0)
+endif()
 if(GT_AOT_IS_KERNEL)
   target_compile_options(product PRIVATE -fopenmp-simd -fno-math-errno)
 endif()

@@ -61,9 +61,11 @@ def build_found(
     project: Project,
     stencils: Sequence[FoundStencil],
     destination: Destination,
-    one_by_one: bool = False,
+    for_one_run: bool = False,
 ) -> Model:
-    """`one_by_one` gives each stencil an object of its own, which any later build can use."""
+    """`for_one_run` is for a recording. Each stencil then gets its own object, which any later
+    build can use. Its guards, which none can, are not optimised.
+    """
     settings, package = project.settings, project.settings.package
     report, jobs, compiler = session.report, session.jobs, session.compiler
 
@@ -71,7 +73,7 @@ def build_found(
         batches = kernels.split(stencils)
         lowerings = session.start_lowering(batches)
         # A batch of kernels starts to compile as soon as its stencils are lowered.
-        compiling = KernelCompiler(settings, lowerings, compiler, report, one_by_one)
+        compiling = KernelCompiler(settings, lowerings, compiler, report, one_by_one=for_one_run)
         libraries = _start_libraries(session, settings, compiling, batches, destination)
         emit.load_templates()
         lowered = jobs.wait(lowerings.all())
@@ -85,7 +87,7 @@ def build_found(
             files[f"{emit.PRIVATE_DIR}/{name}"] = text.encode()
 
     with report.stage("compile"):
-        api_library = jobs.start(api.library(package, api_sources, compiler))
+        api_library = jobs.start(api.library(package, api_sources, compiler, not for_one_run))
         libraries[emit.library_file(emit.api_library(package))] = api_library
         linked = {name: jobs.wait(library) for name, library in libraries.items()}
         files.update(emit.with_checksums(package, linked))
@@ -93,6 +95,16 @@ def build_found(
     with report.stage("install"):
         destination.install(package, files)
     return model
+
+
+def build_runtime(session: Session) -> None:
+    """Puts in the cache what a build of any stencils needs."""
+    settings, jobs, compiler = session.settings, session.jobs, session.compiler
+    levels = kernels.levels_for(settings.targets, settings)
+    headers = (kernels.precompiled_header(each, settings, compiler) for each in levels)
+    work = (*headers, *map(compiler.compile, _runtime_units(session, levels)))
+    for task in [jobs.start(each) for each in work]:
+        jobs.wait(task)
 
 
 def build_shard(project: Project, shard: Shard) -> Report:

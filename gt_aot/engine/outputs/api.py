@@ -33,17 +33,19 @@ def dispatcher_units() -> list[TranslationUnit]:
     return [TranslationUnit(source, flags) for source in emit.DISPATCHER_SOURCES]
 
 
-def generated_units(sources: Mapping[str, str]) -> list[TranslationUnit]:
+def generated_units(sources: Mapping[str, str], optimise: bool = True) -> list[TranslationUnit]:
     return [
-        TranslationUnit(Path(name), Flags(), ((name, text),))
+        TranslationUnit(Path(name), Flags(optimise=optimise), ((name, text),))
         for name, text in sorted(sources.items())
         if name.endswith(".cpp")
     ]
 
 
-async def library(package: str, sources: Mapping[str, str], compiler: Compiler) -> bytes:
+async def library(
+    package: str, sources: Mapping[str, str], compiler: Compiler, optimise: bool
+) -> bytes:
     """`sources` are those of `emit.api_sources`."""
-    units = [*runtime_units(), *generated_units(sources)]
+    units = [*runtime_units(), *generated_units(sources, optimise)]
     objects = await asyncio.gather(*map(compiler.compile, units))
     name, exports = emit.api_library(package), sources[emit.EXPORTS_FILE]
     return await compiler.link(name, "api", objects, needs=["system"], exports=exports)

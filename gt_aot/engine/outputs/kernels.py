@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import dataclasses
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 from gt_aot import emit, frontends
@@ -50,7 +50,10 @@ def split(stencils: Sequence[FoundStencil]) -> list[list[FoundStencil]]:
 
 
 def levels_of(stencils: Sequence[FoundStencil], settings: Settings) -> list[str]:
-    targets = {target for found in stencils for target in found.options.targets}
+    return levels_for({x for found in stencils for x in found.options.targets}, settings)
+
+
+def levels_for(targets: Collection[str], settings: Settings) -> list[str]:
     levels = list(settings.cpu_arch) if "cpu" in targets else []
     if "cuda" in targets:
         levels.append(CUDA)
@@ -64,6 +67,10 @@ def runtime_units(level: str, settings: Settings) -> Iterator[TranslationUnit]:
         flags = dataclasses.replace(flags, needs=("openmp",))
     for source in sorted((NATIVE_DIR / "kernel").glob("*.cu" if level == CUDA else "*.cpp")):
         yield TranslationUnit(source, flags)
+
+
+async def precompiled_header(level: str, settings: Settings, compiler: Compiler) -> None:
+    await compiler.precompiled_header(dataclasses.replace(_flags(level), fp_mode=settings.fp_mode))
 
 
 class KernelCompiler:

@@ -17,7 +17,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from gt_aot import settings
-from gt_aot.engine.build import build_found
+from gt_aot.engine.build import build_found, build_runtime
 from gt_aot.engine.discover import stencils
 from gt_aot.engine.discover.found import FoundStencil
 from gt_aot.engine.discover.importing import Importer
@@ -52,6 +52,8 @@ class Builder:
         for name in [each for each in os.environ if each.startswith(_OF_A_LAUNCHER)]:
             del os.environ[name]
         with self._importer.installed():
+            with open_session(self._project, self._importer) as session:
+                build_runtime(session)  # while the model is being imported
             yield
 
     def serve(self, facts: Sequence[Fact]) -> None:
@@ -99,7 +101,7 @@ class Builder:
         project = replace(self._project, settings=replace(self._project.settings, package=package))
         (folder := self._scratch / "builds" / package).mkdir(parents=True, exist_ok=True)
         with open_session(self._project, self._importer) as session:
-            build_found(session, project, found, InPackage(folder), one_by_one=True)
+            build_found(session, project, found, InPackage(folder), for_one_run=True)
         self._built.update((each.name, each.fingerprint.key) for each in found)
         for name in wanted:
             self._packages[name].insert(0, package)

@@ -44,6 +44,7 @@ class Flags:
     needs: tuple[str, ...] = ()
     """Dependencies, as `cmake/model/dependencies.cmake` names them: `openmp`, `blas`."""
     headers: Headers = Headers()
+    optimise: bool = True
 
 
 @dataclass(frozen=True)
@@ -175,7 +176,7 @@ class Compiler:
             tools.identity,
             level and (level.flags, level.identity),
             digest.of_tree(NATIVE_DIR),
-            (flags.fp_mode, flags.is_kernel, flags.needs, flags.headers.identity),
+            (flags.fp_mode, flags.is_kernel, flags.needs, flags.headers.identity, flags.optimise),
         )
 
     async def _variables(self, flags: Flags) -> cmake.Variables:
@@ -187,6 +188,7 @@ class Compiler:
             "GT_AOT_ARCH_FLAGS": (await self.level(flags.level)).flags if is_cpu else (),
             "GT_AOT_FP_MODE": flags.fp_mode,
             "GT_AOT_IS_KERNEL": flags.is_kernel,
+            "GT_AOT_OPTIMISE": flags.optimise,
             "GT_AOT_NEEDS": flags.needs,
         }
 
