@@ -8,7 +8,6 @@ in. It takes 6 to 20 minutes on two cores to compile them, so FOLDER keeps its c
 
 import argparse
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -18,18 +17,15 @@ from unittest import mock
 
 EXAMPLE = Path(__file__).resolve().parents[2] / "integration/icon4py"
 ONLY_FOR_OUTPUT_AND_RANKS = ("uxarray", "zarr", "serialbox", "pymetis")
-AT_THE_BOUNDARY = "C2E2C|C2E2C2E|C2E2C2E2C|C2E2CO|E2C|E2C2E|E2C2EO|E2C2V"
-"""The tables that have skip values on a limited-area grid."""
 
 
 def build(root: Path, target: str, limited_area: bool) -> None:
     shutil.copytree(EXAMPLE, root, dirs_exist_ok=True)
     record = (root / "baroclinic_wave.recorded.toml").read_text()
     if limited_area:
-        record = re.sub(rf'("({AT_THE_BOUNDARY})" = .*)false', r"\1true", record)
         record = record.replace('"limited_area" = [false]', '"limited_area" = [true]')
     (root / "gt-aot.recorded.toml").write_text(record)
-    settings = {"GT_AOT_TARGETS": target, "GT_AOT_EXCLUDE": "*graupel*"}
+    settings = {"GT_AOT_TARGETS": target}
     start = time.perf_counter()
     command = [sys.executable, "-O", "-m", "gt_aot", "build", "--quiet", root]
     subprocess.run(command, env={**os.environ, **settings}, check=True)
@@ -50,6 +46,23 @@ def start_up(root: Path) -> None:
     print(f"--run: {activated:.1f} s, {activated / parsed:.2f} of gt4py_backend's {parsed:.1f} s")
 
 
+def record(root: Path) -> None:
+    """Recording with `--compile` and then building, beside a cold build of the same record."""
+    shutil.rmtree(root, ignore_errors=True)
+    shutil.copytree(EXAMPLE, root, ignore=shutil.ignore_patterns("*.recorded.toml"))
+
+    def seconds(cache: str, *words: str) -> float:
+        environment = {**os.environ, "GT_AOT_CACHE_DIR": str(root / cache)}
+        start, command = time.perf_counter(), [sys.executable, "-m", "gt_aot", *words]
+        subprocess.run(command, cwd=root, env=environment, check=True, capture_output=True)
+        return time.perf_counter() - start
+
+    driver = (sys.executable, "baroclinic_wave.py", "--steps", "1", "--backend", "dace")
+    run, then = seconds("first", "record", "--compile", "--", *driver), seconds("first", "build")
+    cold = seconds("second", "build")
+    print(f"{run:.0f} s and {then:.0f} s, {(run + then) / cold:.2f} of a cold build's {cold:.0f} s")
+
+
 def main() -> None:
     raw = argparse.RawDescriptionHelpFormatter
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=raw)
@@ -60,10 +73,13 @@ def main() -> None:
     parser.add_argument("--turns", type=int, default=15, help="a time is the median of so many")
     parser.add_argument("--limited-area", action="store_true")
     parser.add_argument("--start-up", action="store_true", help="time the way to the first step")
+    parser.add_argument("--record", action="store_true", help="time a record and its build")
     parser.add_argument("--no-jit", action="store_true")
     chosen = parser.parse_args()
 
     folder = chosen.folder.resolve()
+    if chosen.record:
+        return record(folder / "record")
     build(root := folder / chosen.target, chosen.target, chosen.limited_area)
     if chosen.start_up:
         return start_up(root)

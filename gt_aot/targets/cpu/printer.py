@@ -212,9 +212,8 @@ def _gains_from_lanes(loop: Loop) -> bool:
     ]
     if dependence.mostly_gathers(loop) or any(each.writes for each in moved):
         return False
-    has_list = all(
-        x.buffer.role == "temporary" for each in moved for x in each.place.loads[:-1] if x.index
-    )
+    tables = [x.buffer for each in moved for x in each.place.loads[:-1] if x.index]
+    has_list = tables and all(each.role == "temporary" for each in tables)
     return not has_list or COSTS.of_body(loop.body) >= _LEAST_WORK_ON_A_LIST
 
 

@@ -326,7 +326,7 @@ GT_AOT_INLINE int exponent(T x) {
 // A table's entry counted from 0, or -1 for a skip value.
 template <class T>
 GT_AOT_INLINE T neighbour(T entry, int64_t base) {
-  return entry < T(base) ? T(-1) : T(entry - T(base));
+  return T(max<T>(entry, T(base - 1)) - T(base));
 }
 
 }  // namespace gt_aot
