@@ -30,13 +30,15 @@ from icon4py.model.common.grid import simple
 
 from gt_aot import manifest
 
+sys.path.append(str(Path(__file__).resolve().parents[1] / "integration/icon4py"))
+import embedded_muphys
+
 LEVELS = 8
 GRID = simple.simple_grid(num_levels=LEVELS)
 SKIP_VALUES = ("V2C", "V2E", "V2E2V")
 VERTICAL_BOUNDS = ("vertical_start", "vertical_end")
 VERTICAL_DOMAINS = [(0, LEVELS), (1, LEVELS), (0, LEVELS - 1), (1, LEVELS - 1), (2, LEVELS - 1)]
 VERTICAL_DOMAINS += [(3, LEVELS)]  # an extrapolation to the surface reads three levels above
-TOO_SLOW_IN_GT4PY = ("graupel_run", "muphys_run")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -137,6 +139,10 @@ def reference(program, given: tuple, file: Path) -> list[np.ndarray]:
     # With run-time bounds, GT4Py takes many minutes to lower some programs.
     names = program.__gt_type__().definition.pos_or_kw_args
     bounds = [name for name, x in zip(names, given, strict=True) if isinstance(x, np.integer)]
+    if program.__name__ in embedded_muphys.PROGRAMS:
+        own = copy.deepcopy(given)
+        embedded_muphys.run(program.__name__, **dict(zip(names, own, strict=True)))
+        return list(arrays(own))
     while not file.exists():
         own = copy.deepcopy(given)
         try:
@@ -196,8 +202,6 @@ def compare(signature, backend, references: Path | None, bits) -> str:
             bits.update(each.tobytes())
         if references is None:
             continue
-        if signature.name in TOO_SLOW_IN_GT4PY:
-            return "no reference: GT4Py's JIT takes too long"
         scalars = repr((signature.qualified_name, switch, [x for x in given if np.isscalar(x)]))
         key = hashlib.sha256(b"".join([scalars.encode(), *(x.tobytes() for x in arrays(before))]))
         try:

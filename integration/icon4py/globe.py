@@ -1,5 +1,7 @@
 """Writes an icosahedral mesh of the Earth, or of a region, as a grid file of ICON."""
 
+import argparse
+
 import netCDF4
 import numpy as np
 import region
@@ -103,3 +105,11 @@ def _arc(start: np.ndarray, end: np.ndarray) -> np.ndarray:
 
 def _unit(points: np.ndarray) -> np.ndarray:
     return points / np.linalg.norm(points, axis=-1, keepdims=True)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("path", metavar="FILE.nc")
+    parser.add_argument("--splits", type=int, default=3, help="20 × 4^SPLITS cells")
+    parser.add_argument("--limited-area", action="store_true")
+    write(**vars(parser.parse_args()))

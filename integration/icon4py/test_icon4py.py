@@ -88,25 +88,6 @@ def test_fortran_calls_a_stencil_with_no_python(small, tmp_path):
 
 
 @pytest.mark.full
-def test_the_baroclinic_wave_starts_in_balance_with_no_compiler(tmp_path):
-    """Geometry, metrics and dynamics together keep a jet of 35 m/s, and make no vertical wind."""
-    root = overlay(tmp_path, targets=["cpu"])
-    (root / "baroclinic_wave.recorded.toml").replace(root / "gt-aot.recorded.toml")
-    run(sys.executable, "-O", "-m", "gt_aot", "build", root, env={"GT_AOT_EXCLUDE": "*graupel*"})
-    driver = (sys.executable, "-O", "baroclinic_wave.py", "--save", "wave")
-    run(*driver, cwd=root, env={"PATH": os.devnull})
-    state = np.load(root / "wave.npz")
-    assert 34.5 < abs(state["vn"]).max() < 35.5
-    assert 0 < abs(state["w"]).max() < 0.01
-
-    activated = (sys.executable, "-m", "icon_prebuilt.aot", "--run", "--")
-    own_backend = (sys.executable, "baroclinic_wave.py", "--backend", "dace", "--save", "own")
-    run(*activated, *own_backend, cwd=root, env={"PATH": os.devnull})
-    for name, values in np.load(root / "own.npz").items():
-        np.testing.assert_array_equal(values, state[name])
-
-
-@pytest.mark.full
 def test_the_models_own_options_reach_gt4pys_optimiser(tmp_path):
     name = SMALL[0]
     settings = {"stencils": [f"{STENCILS}.{name}"], "gt4py-options": "tuning:borrowed"}

@@ -9,7 +9,9 @@ pytestmark = pytest.mark.filterwarnings("ignore:The layout of the field")
 
 
 @pytest.mark.parametrize("order", "CF")
-@pytest.mark.parametrize("name", ["corner", "declared_output", "both_edges", "tridiagonal", "through_a_temporary"])
+@pytest.mark.parametrize(
+    "name", ["corner", "declared_output", "both_edges", "tridiagonal", "through_a_temporary"]
+)
 def test_gives_the_values_of_the_numpy_backend(model, target, name, order):
     expected = np.random.default_rng(0).random((70, 40, 30))
     got, placement = expected.copy(order), {"origin": (1, 1, 0), "domain": (68, 38, 30)}
