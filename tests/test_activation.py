@@ -23,6 +23,18 @@ OPS = stencils("""
     def scale(a: REAL[N], offset: dace.float64 = 1.0):
         a[:] = FACTOR * weighted(a) + offset
 
+    class Planet:
+        __slots__ = ("radius",)
+
+        def __init__(self, radius):
+            self.radius = radius
+
+    PLANETS = {"earth": Planet(float(os.environ.get("RADIUS", 6)))}
+
+    @dace.program
+    def to_length(a: dace.float64[N]):
+        a *= PLANETS["earth"].radius
+
     @dace.program
     def unbuilt(a: dace.float64[N]):
         a += 1.0
@@ -74,6 +86,12 @@ def test_activate_after_the_model_is_imported(model):
 def test_a_program_that_differs_is_refused(model, change, env):
     done = activated(model, f"{change}\nops.scale(a)", env={**NO_COMPILER, **env}, check=False)
     assert "RuntimeError: active_model.ops:scale is not what was built" in done.stderr
+
+
+def test_the_slots_of_a_constant_count(model):
+    assert activated(model, "ops.to_length(a); print(a)").stdout == "[6. 6.]\n"
+    done = activated(model, "ops.to_length(a)", env={"RADIUS": 7}, check=False)
+    assert "to_length is not what was built" in done.stderr
 
 
 @pytest.mark.parametrize(

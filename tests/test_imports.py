@@ -23,6 +23,7 @@ LAYERS = [
     {"runtime"},
 ]
 ENGINE_LAYERS = [
+    "recording",
     "commands",
     "build",
     "session",

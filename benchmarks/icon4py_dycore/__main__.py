@@ -32,18 +32,25 @@ def build(root: Path, target: str, limited_area: bool) -> None:
     print(f"the build took {time.perf_counter() - start:.0f} s", flush=True)
 
 
-def start_up(root: Path) -> None:
-    """From the start of the process to the end of the driver's first step, with no compiler."""
+def start_up(root: Path, with_jit: bool) -> None:
+    """From the start of the process to the end of the driver's first step, at best of three.
+
+    A warm cache serves the JIT as quickly without its optimiser, which only makes it slow to fill.
+    """
     driver = [sys.executable, "baroclinic_wave.py", "--steps", "1"]
     run = [sys.executable, "-m", "icon_prebuilt.aot", "--run", "--"]
     commands = {"--run": [*run, *driver, "--backend", "dace"], "gt4py_backend": driver}
+    if with_jit:
+        commands["JIT"] = [*driver, "--backend", "dace-plain"]
     taken = {name: [] for name in commands}
     for name, command in [*commands.items()] * 3:
-        start, environment = time.perf_counter(), {**os.environ, "PATH": os.devnull}
+        environment = os.environ if name == "JIT" else {**os.environ, "PATH": os.devnull}
+        start = time.perf_counter()
         subprocess.run(command, cwd=root, env=environment, check=True, capture_output=True)
         taken[name].append(time.perf_counter() - start)
-    activated, parsed = map(min, taken.values())
-    print(f"--run: {activated:.1f} s, {activated / parsed:.2f} of gt4py_backend's {parsed:.1f} s")
+    best = {name: min(times) for name, times in taken.items()}
+    for name, seconds in best.items():
+        print(f"{name:14}{seconds:6.1f} s; --run takes {best['--run'] / seconds:.2f} of that")
 
 
 def record(root: Path) -> None:
@@ -81,9 +88,9 @@ def main() -> None:
     if chosen.record:
         return record(folder / "record")
     build(root := folder / chosen.target, chosen.target, chosen.limited_area)
-    if chosen.start_up:
-        return start_up(root)
     os.environ.update(GT4PY_BUILD_CACHE_LIFETIME="persistent", GT4PY_BUILD_CACHE_DIR=str(folder))
+    if chosen.start_up:
+        return start_up(root, not chosen.no_jit)
     sys.path.insert(0, str(root))
     sys.modules.update({name: mock.MagicMock() for name in ONLY_FOR_OUTPUT_AND_RANKS})
     import measure

@@ -13,7 +13,7 @@ import contextlib
 import logging
 import platform
 from collections.abc import Awaitable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from gt_aot import emit
@@ -147,6 +147,7 @@ def find_stencils(project: Project) -> list[FoundStencil]:
 
 
 def lower_one(project: Project, found: FoundStencil) -> Lowered:
+    found = replace(found, stencil=replace(found.stencil, is_optional=False))
     with open_session(project) as session, session.report.stage("lower"):
         return session.jobs.wait(session.start_lowering([[found]]).all())[found.name]
 

@@ -33,6 +33,7 @@ def activated(new_model):
         command = (sys.executable, "-c", start + textwrap.dedent(code))
         return run(*prefix, *command, env={"PATH": os.devnull, **env}, cwd=model.root, check=check)
 
+    python.root = model.root
     return python
 
 
@@ -108,6 +109,21 @@ def test_a_gtscript_stencil_is_a_stencil_object(activated):
 def test_a_gtscript_stencil_that_differs_is_refused(activated, made, env, cause):
     error = activated(GTSCRIPT, f"{made}(a, out, factor=1.0)", check=False, **env).stderr
     assert f"RuntimeError: active_gt4py.air:difference {cause}" in error
+
+
+def test_orchestration_is_refused_before_dace_parses(activated):
+    code = """
+        import dace
+        lazy = gtscript.lazy_stencil("dace:cpu", doubled.builder._definition)
+        @dace.program
+        def whole(a):
+            lazy(a)
+        whole.to_sdfg(a)
+    """
+    script = Path(activated.root, "orchestrated.py")
+    script.write_text(GTSCRIPT + textwrap.dedent(code))
+    error = activated("", f"import runpy; runpy.run_path({str(script)!r})", check=False).stderr
+    assert "choose a backend that does not orchestrate" in error
 
 
 @pytest.mark.full

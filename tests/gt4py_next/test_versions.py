@@ -87,7 +87,7 @@ def test_a_newer_one_is_recorded_with_a_warning(forced, new_model, tmp_path):
     assert done.stderr.count(f"gt-aot: warning: {WARNING}") == 1
     assert "is left out" not in done.stderr
     recorded = tomllib.loads((model.root / "gt-aot.recorded.toml").read_text())
-    assert recorded == {"version": 1, "stencils": ["noted.ops:add"]}
+    assert recorded == {"version": 2, "stencils": ["noted.ops:add"]}
 
 
 def test_a_record_stops_where_calls_cannot_be_watched(new_model, tmp_path):

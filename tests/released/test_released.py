@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from gt_aot import manifest, settings
+from gt_aot.engine.recording.record import Record
 from gt_aot.errors import BuildError
 from gt_aot.settings import Override
 from gt_aot.stencil import Connectivity
@@ -36,6 +37,21 @@ def test_the_first_recorded_file(head, tmp_path):
         "variants": (("grid:limit", (("limited", (False, True)),)),),
         "overrides": (Override("grid:substitute", layout=("X", "K")),),
     }
+
+
+def test_the_first_recorded_file_loses_nothing_to_a_new_run(tmp_path):
+    before = settings.read_recorded(SAMPLES / "recorded_1.toml")
+    (tmp_path / "record").write_text(Record(before).as_toml())
+    assert settings.read_recorded(tmp_path / "record") == before
+
+
+def test_the_second_recorded_file():
+    recorded = settings.read_recorded(SAMPLES / "recorded_2.toml")
+    (flux,), (axpy,) = dict(recorded["uses"]).values()
+    assert recorded["environment"] == (("MODEL_PRECISION", "32"),)
+    assert (flux.externals, flux.float_precision, flux.layout) == ((("dt", 2.0),), 32, (*"KJI",))
+    assert axpy.types == (("alpha", "float64"), ("x", "float64[4]"))
+    assert Record(recorded).as_toml() == (SAMPLES / "recorded_2.toml").read_text()
 
 
 def test_a_recorded_file_from_the_future(tmp_path):

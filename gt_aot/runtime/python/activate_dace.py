@@ -8,6 +8,7 @@ from types import ModuleType
 from typing import Any
 
 from . import active, dace_annotations, dace_arguments
+from .constants import Constants
 from .dace_arguments import kind_of
 
 _FOUND = "_gt_aot_found"
@@ -47,9 +48,8 @@ def _shim_of(
     places, found = own.get(_FOUND) or own.setdefault(_FOUND, (dace_arguments.places(program), {}))
     given = dace_arguments.undeclared(places, arguments, keywords) if places else {}
     kinds = tuple(map(kind_of, given.values())) if places else ()
-    shim, constants = found.get(kinds, (None, False))
-    if constants is None or (constants and constants.are_unchanged()):
-        return shim  # type: ignore[no-any-return]
+    if (known := found.get(kinds)) and known[1].are_unchanged():
+        return known[0]  # type: ignore[no-any-return]
     spelt = {name: dace_arguments.with_shape(each) for name, each in given.items()}
     types = {name: dace_arguments.with_rank(each) for name, each in spelt.items()}
     try:
@@ -57,5 +57,5 @@ def _shim_of(
         found[kinds] = (shim, survey.constants)
     except LookupError as miss:
         active.warn_or_refuse(miss)
-        found[kinds] = (None, None)
+        found[kinds] = (None, Constants())
     return found[kinds][0]  # type: ignore[no-any-return]

@@ -104,12 +104,12 @@ def _stencil_class(builder: Any, function: Any, found: Any, find: Callable[[], A
     def run(self: Any, /, _domain_: Any, _origin_: Any, exec_info: Any, **keywords: Any) -> None:
         keywords["domain"], keywords["origin"] = _domain_, _origin_
         if exec_info is None:
-            return shim(**keywords)
+            shim(**keywords)
+            return
         exec_info["domain"], exec_info["origin"] = _domain_, _origin_
         exec_info["run_start_time"] = exec_info["run_cpp_start_time"] = perf_counter()
         shim(**keywords)
         exec_info["run_end_time"] = exec_info["run_cpp_end_time"] = perf_counter()
-        return None
 
     def constants(self: Any) -> dict[str, Any]:
         externals = (builder.gtir.externals or {}).items()

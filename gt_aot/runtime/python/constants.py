@@ -12,32 +12,42 @@ from .gtscript_externals import Chain
 from .gtscript_source import MISSING
 
 
+class _Links:
+    """In columns, so that `map` follows them all without a loop in Python."""
+
+    def __init__(self) -> None:
+        self.owners: list[Any] = []
+        self.names: list[str] = []
+        self.values: list[object] = []
+
+    def add(self, owner: object, name: str, value: object) -> None:
+        self.owners.append(owner)
+        self.names.append(name)
+        self.values.append(value)
+
+
 class Constants:
     def __init__(self) -> None:
-        self._items: tuple[list[Any], list[str], list[object]] = ([], [], [])
-        self._attributes: tuple[list[object], list[str], list[object]] = ([], [], [])
+        self._globals, self._attributes = _Links(), _Links()
         self._contents: list[tuple[object, object]] = []
 
     def add_global(self, scope: dict[str, Any], chain: Chain) -> None:
-        for column, each in zip(self._items, (scope, chain[0], scope.get(chain[0])), strict=True):
-            column.append(each)  # type: ignore[attr-defined]
+        self._globals.add(scope, chain[0], scope.get(chain[0]))
         self.add_attributes(scope.get(chain[0]), chain[1:])
 
     def add_attributes(self, value: object, chain: Chain) -> None:
         for name in chain:
             owner, value = value, getattr(value, name, MISSING)
-            for column, each in zip(self._attributes, (owner, name, value), strict=True):
-                column.append(each)  # type: ignore[attr-defined]
+            self._attributes.add(owner, name, value)
         if (contents := _contents(value)) is not None:
             self._contents.append((value, contents))
 
     def are_unchanged(self) -> bool:
-        scopes, keys, items = self._items
-        owners, names, attributes = self._attributes
-        now = map(getattr, owners, names, itertools.repeat(MISSING))
+        items, attributes = self._globals, self._attributes
+        now = map(getattr, attributes.owners, attributes.names, itertools.repeat(MISSING))
         return (
-            all(map(operator.is_, map(dict.get, scopes, keys), items))
-            and all(map(operator.is_, now, attributes))
+            all(map(operator.is_, map(dict.get, items.owners, items.names), items.values))
+            and all(map(operator.is_, now, attributes.values))
             and (not self._contents or all(_contents(x) == then for x, then in self._contents))
         )
 
