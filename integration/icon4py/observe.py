@@ -36,6 +36,8 @@ def saving(*, grid_manager, process_props, **given) -> None:
 
 
 def plain_dace(program, backend):
+    if program and ".muphys." in program.definition.__module__:
+        return None
     return customize_backend(
         program, {**model_backends.BACKENDS["dace_cpu"], "auto_optimize": False}
     )
