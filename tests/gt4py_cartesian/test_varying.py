@@ -34,6 +34,17 @@ def test_real_externals(model, compare):
     compare("tuned", {**varying.TUNING, "dt": 1e-9, "power": 0.3}, exact=False)
 
 
+def test_a_build_for_the_very_value_comes_first(model):
+    find, definition, q = (
+        model.shims().gt4py_stencil,
+        model.load("varying")._decay,
+        np.ones((1, 1, 1)),
+    )
+    assert find(definition, {"rate": 0.9}) is model.shims("varying").slow
+    find(definition, {"rate": 0.5})(q)
+    assert q.item() == 0.5
+
+
 @pytest.mark.parametrize("west, east", list(itertools.product((0, FAR), repeat=2)))
 def test_a_rank_without_an_edge(model, compare, west, east):
     edges = {**model.load("varying").EDGES, "i_start": I[0] - west, "i_end": I[-1] + east}

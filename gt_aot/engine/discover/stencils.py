@@ -168,13 +168,10 @@ def _check_count(count: int) -> None:
 
 
 def _check_names_differ(found: list[FoundStencil]) -> None:
-    for name, count in Counter(
-        (x.stencil.module, x.stencil.name.replace(".", "_")) for x in found
-    ).items():
+    names = (f"{each.stencil.module}:{each.stencil.name.replace('.', '_')}" for each in found)
+    for name, count in Counter(names).items():
         if count > 1:
-            raise BuildError(
-                f"{':'.join(name)} names both a stencil and another's variant. Rename either."
-            )
+            raise BuildError(f"{name} names both a stencil and another's variant. Rename either.")
 
 
 def _check_references(settings: Settings, names: list[str]) -> None:

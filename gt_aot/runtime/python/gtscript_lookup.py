@@ -34,9 +34,10 @@ def gt4py_stencil(
     else:
         function: Any = getattr(definition, "definition_func", definition)
         name, fitting = gtscript_source.name_of(function), _of_function(function, externals, None)
-    if len(names := sorted({each["stencil"] for each in fitting})) > 1:
+    exact = [each for each in fitting if each["externals"] == _given(each, externals)]
+    if len(names := sorted({each["stencil"] for each in exact})) > 1:
         raise LookupError(f"{name} was built as {' and '.join(names)}. Ask for one by that name")
-    if len({json.dumps([each["dtypes"], each["precision"]]) for each in fitting}) > 1:
+    if len({json.dumps([each["dtypes"], each["precision"]]) for each in exact or fitting}) > 1:
         raise LookupError(
             f"{name} was built with several `dtypes` or precisions. Make it with `gtscript.stencil`"
             " under `activate()`, or import the shim that `gt-aot list` names"

@@ -47,6 +47,18 @@ def tuned(q: Real, out: Real):
             out += cutoff
 
 
+def _decay(q: Real):
+    from __externals__ import rate
+
+    with computation(PARALLEL), interval(...):
+        q = rate * q
+
+
+slow, fast = (
+    lazy_stencil("numpy", _decay, externals={"rate": x}, check_syntax=False) for x in (0.9, 0.1)
+)
+
+
 @lazy_stencil(backend="numpy", externals=EDGES, check_syntax=False)
 def at_edges(q: Real, out: Real):
     from __externals__ import i_end, i_start, inner
