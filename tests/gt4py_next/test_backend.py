@@ -118,7 +118,7 @@ def test_an_overlay_is_built_from_what_several_runs_used(new_model, tmp_path):
     assert [each.returncode for each in runs.values()] == [0, 3, 0], runs
     assert "__main__:local is left out" in runs["mesh"].stderr
     assert tomllib.loads((model.root / "gt-aot.recorded.toml").read_text()) == {
-        "version": 1,
+        "version": 2,
         "stencils": ["grid:limit", "grid:substitute", "mesh:sum_cells"],
         "connectivities": {"E2C": {"neighbors": 2, "skip-values": True}},
         "variants": {"grid:limit": {"limited": [False, True]}},
@@ -149,6 +149,6 @@ def test_pyproject_wins_over_the_record(new_model):
 def test_a_run_that_uses_no_program_writes_no_record(new_model):
     model = new_model({})
     done = model.command("record", "--", sys.executable, "-c", "pass")
-    assert "the run used nothing of GT4Py" in done.stderr
+    assert "the run used nothing of DaCe or GT4Py" in done.stderr
     assert not list(model.root.glob("*gt-aot*"))
     assert "cannot run no-such-tool" in model.command("record", "no-such-tool", check=False).stderr

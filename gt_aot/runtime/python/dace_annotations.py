@@ -1,6 +1,6 @@
 """Reads the annotations of a `@dace.program` that DaCe cannot, as it is decorated.
 
-A postponed one may name a variable of a factory, which is gone later. `Annotated` wraps a type.
+A postponed one may name a factory's variable, which does not last. `Annotated` wraps a type.
 """
 
 from __future__ import annotations

@@ -100,7 +100,6 @@ def _with_externals(name: str, built: list[Entry], externals: Mapping[str, Any])
 def _shim(entry: Entry, externals: Mapping[str, Any]) -> Any:
     from .gtscript_externals import is_far
     from .gtscript_source import follow
-    from .shims import with_defaults
 
     module, name = entry["shim"]
     shim, given = getattr(importlib.import_module(module), name), _given(entry, externals)
@@ -109,7 +108,7 @@ def _shim(entry: Entry, externals: Mapping[str, Any]) -> Any:
         for key, parameter in entry["parameters"].items()
         if given[key] != entry["externals"][key]
     }
-    return with_defaults(shim, changed) if changed else shim
+    return shim._with_defaults(changed) if changed else shim
 
 
 @functools.cache

@@ -47,17 +47,15 @@ def _compiled(
     return replace
 
 
-def with_defaults(shim: Any, changes: Mapping[str, object]) -> Any:
-    """A twin of a GTScript stencil's shim. Its calls cost no more."""
-    declaration, symbol, names, values, positional = shim._made_from
-    values = tuple(map(changes.get, names, values))
-    return _of_gtscript(declaration, symbol, names, values, positional)
+def _of_gtscript(
+    declaration: Any, symbol: str, names: tuple[str, ...], values: tuple[Any, ...], positional: int
+) -> Any:
+    def with_defaults(changes: Mapping[str, object]) -> Any:
+        """A twin of the shim, whose calls cost no more."""
+        changed = tuple(map(changes.get, names, values))
+        return _of_gtscript(declaration, symbol, names, changed, positional)
 
-
-def _of_gtscript(declaration: Any, *layout: Any) -> Any:
-    shim = functools.update_wrapper(_dispatcher.Shim(*layout, False), declaration)
-    vars(shim).update(
-        _made_from=(declaration, *layout),
-        freeze=lambda *, origin, domain: functools.partial(shim, origin=origin, domain=domain),
-    )
-    return shim
+    shim = _dispatcher.Shim(symbol, names, values, positional, False)
+    shim._with_defaults = with_defaults
+    shim.freeze = lambda *, origin, domain: functools.partial(shim, origin=origin, domain=domain)
+    return functools.update_wrapper(shim, declaration)
