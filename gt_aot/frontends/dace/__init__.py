@@ -12,7 +12,6 @@ import sys
 import traceback
 from collections.abc import Mapping
 from typing import Any, cast
-from unittest import mock
 
 import dace
 import numpy as np
@@ -30,7 +29,7 @@ from gt_aot.frontends.dace import (
     variants,
 )
 from gt_aot.frontends.dace.ambient import captured_scope, configuration
-from gt_aot.frontends.dace.patches import constant_powers
+from gt_aot.frontends.dace.patches import constant_powers, declared_types
 from gt_aot.frontends.dace.sdfg_program import SdfgProgram
 from gt_aot.frontends.dace.user_optimiser import read_for_targets
 from gt_aot.frontends.dace.variants import specialise
@@ -151,9 +150,7 @@ def _to_sdfg(stencil: Stencil, declared: list[parameters.Declared]) -> dace.SDFG
         with (
             dace.config.set_temporary("progress", value=False),
             patches.applied(),
-            mock.patch.object(
-                stencil.definition, "signature", _settled(stencil.definition, keywords)
-            ),
+            declared_types.standing_in(stencil.definition, keywords),
             contextlib.redirect_stdout(None),  # DaCe prints each error before it raises it
         ):
             return stencil.definition.to_sdfg(*positional, simplify=False, **keywords)
@@ -167,17 +164,6 @@ def _to_sdfg(stencil: Stencil, declared: list[parameters.Declared]) -> dace.SDFG
         detail = str(error) or "it does not support a call or a construct on this line"
         cause = f"DaCe cannot parse it: {type(error).__name__}: {detail}"
         raise StencilError(cause, *_place_being_parsed(error)) from error
-
-
-def _settled(program: DaceProgram, given: Mapping[str, Any]) -> inspect.Signature:
-    """Before 2.0.0b2, DaCe misreads an annotation that is postponed or optional."""
-    declared = dict(program.signature.parameters)
-    for name, descriptor in given.items():
-        annotation = dace.compiletime if descriptor is None else descriptor
-        declared[name] = declared[name].replace(annotation=annotation)
-    return inspect.Signature(
-        list(declared.values()), return_annotation=program.signature.return_annotation
-    )
 
 
 def _place_being_parsed(error: Exception) -> tuple[str | None, int | None]:
