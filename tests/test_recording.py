@@ -92,6 +92,11 @@ def test_a_script_is_built_as_it_runs_and_then_serves_other_sizes(model):
             'put the run under `if __name__ == "__main__":`',
         ),
         ("alpha * x + y", "np.fft.hfft(x)", "RuntimeError: script:axpy cannot be built"),
+        (
+            "call(axpy)(2.0, x, y)",
+            "doubled.to_sdfg().compile()",
+            "Call the @dace.program or its shim",
+        ),
         ("call(axpy)(2.0,", "call(axpy)([2.0],", "passed `alpha` a class list"),
     ],
 )

@@ -22,6 +22,8 @@ _HOOKS = {
     "gt4py.cartesian.utils.compiler": "without_compiler",
 }
 
+_LET_IT_COMPILE = 'Or let it compile, with `--missing jit` or `activate(missing="jit")`'
+
 # Each package has its own copy of this module, and all share one state.
 _shared: Any = sys.modules.setdefault("_gt_aot_active", ModuleType("_gt_aot_active"))
 _packages: dict[str, str] = vars(_shared).setdefault("packages", {})
@@ -73,11 +75,10 @@ def warn_or_refuse(miss: LookupError) -> None:
 
 
 def refuse(miss: LookupError) -> NoReturn:
-    cure = 'Or let it compile, with `--missing jit` or `activate(missing="jit")`'
     if builds_on_demand():
         cause = "The model may change what it reads after its module is imported"
         raise RuntimeError(f"{str(miss).partition('. ')[0]}. {cause}") from None
-    raise RuntimeError(f"{miss}. {cure}") from None
+    raise RuntimeError(f"{miss}. {_LET_IT_COMPILE}") from None
 
 
 def refuse_to_orchestrate(what: str) -> None:
@@ -85,7 +86,8 @@ def refuse_to_orchestrate(what: str) -> None:
     if not allows_jit():
         cure = "Call the @dace.program or its shim, or choose a backend that does not orchestrate"
         examples = "in NDSL, `st:dace:cpu:KIJ` for `orch:dace:cpu:KIJ`"
-        refuse(LookupError(f"{what} would be compiled by DaCe. {cure}: {examples}"))
+        other = "" if builds_on_demand() else f". {_LET_IT_COMPILE}"
+        raise RuntimeError(f"{what} would be compiled by DaCe. {cure}: {examples}{other}")
 
 
 def _hook() -> None:
