@@ -13,7 +13,7 @@ from dace.frontend.python.common import SDFGClosure, SDFGConvertible
 from gt_aot.frontends import gt4py_patches
 from gt_aot.frontends.gt4py_cartesian.analysis import Analysis, analyse, builder_of
 from gt_aot.frontends.gt4py_cartesian.definition import Definition
-from gt_aot.runtime.python.gtscript_source import default_precision
+from gt_aot.runtime.python.gtscript_source import default_precision, precision_of
 
 
 class Deferred(SDFGConvertible):  # type: ignore[misc]
@@ -83,7 +83,7 @@ def suspend_jit() -> None:
 def _deferred(
     function: FunctionType, backend: str, build_options: Any, externals: Any, dtypes: Any
 ) -> Deferred:
-    precision = (build_options.literal_int_precision, build_options.literal_float_precision)
+    precision = precision_of(build_options)
     return Deferred(
         Definition.of(
             function,

@@ -17,6 +17,7 @@ from gt_aot.frontends.gt4py_cartesian.varying_externals import Varying
 from gt_aot.frontends.program import Program
 from gt_aot.ir import builder, formulas, linear, values
 from gt_aot.ir.nodes import Expr, Function
+from gt_aot.runtime.python.gtscript_source import name_of
 from gt_aot.runtime.python.gtscript_types import layout_of
 from gt_aot.signature import (
     MAX_RANK,
@@ -87,7 +88,7 @@ def _signature(stencil: Stencil, analysis: Analysis, varying: Sequence[Varying])
         convention="gt4py.cartesian",
         gtscript=Gtscript(
             stencil=f"{stencil.module}:{definition.variant_of or stencil.name}",
-            function=f"{function.__module__}:{function.__qualname__}",
+            function=name_of(function),
             source=definition.survey.digest,
             externals=tuple(definition.survey.externals.items()),
             halos=tuple(halos),

@@ -26,8 +26,8 @@ def install(stencil_builder: ModuleType) -> None:
         if is_reference(builder):
             return own_build(builder)
         function = gtscript_source.with_present_constants(builder._definition)
-        given = (function, dict(builder.externals), dict(builder.dtypes), precision_of(builder))
-
+        precision = gtscript_source.precision_of(builder.options)
+        given = (function, dict(builder.externals), dict(builder.dtypes), precision)
         find = functools.partial(active.find, "gtscript", "of_gtscript", *given)
         # A model may make what it never calls, so only a call waits for a build, or is refused.
         found = None
@@ -46,10 +46,6 @@ def install(stencil_builder: ModuleType) -> None:
 
 def is_reference(builder: Any) -> bool:
     return builder.backend.name in ("numpy", "debug")
-
-
-def precision_of(builder: Any) -> tuple[int, int]:
-    return builder.options.literal_int_precision, builder.options.literal_float_precision
 
 
 def _parse_nothing() -> None:

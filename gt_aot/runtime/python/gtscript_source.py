@@ -103,6 +103,10 @@ def survey(
     )
 
 
+def precision_of(build_options: Any) -> tuple[int, int]:
+    return build_options.literal_int_precision, build_options.literal_float_precision
+
+
 def default_precision() -> tuple[int, int]:
     """As GT4Py's environment set it."""
     defaults = sys.modules["gt4py.cartesian.definitions"]

@@ -9,7 +9,7 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 from ..python import gtscript_source, gtscript_types
-from ..python.activate_gtscript import is_reference, precision_of
+from ..python.activate_gtscript import is_reference
 from . import facts, naming
 
 
@@ -32,7 +32,7 @@ def name_of(function: FunctionType) -> str | None:
 
 
 def _note(builder: Any, dtypes: Mapping[Any, Any]) -> None:
-    function, precision = builder._definition, precision_of(builder)
+    function, precision = builder._definition, gtscript_source.precision_of(builder.options)
     if (name := name_of(function)) is None:
         return
     survey = gtscript_source.survey(function, builder.externals, dtypes, precision)
