@@ -68,6 +68,7 @@ def _parser() -> argparse.ArgumentParser:
     option("--prefix", type=Path, metavar="P", help="install lib, include and share for hosts")
     option("--report", metavar="FILE", help="write what was done, as JSON")
     option("--depfile", metavar="FILE", help="write the sources, for Make or Ninja")
+    option("--no-steps", action="store_true", help="leave out the steps, so as to record them")
     split = build.add_mutually_exclusive_group().add_argument
     split("--shard", metavar="I/N", help="put share I of N in the cache, and install nothing")
     split("--slurm", type=int, metavar="N", help="build in N Slurm jobs, and one that installs")
@@ -76,8 +77,8 @@ def _parser() -> argparse.ArgumentParser:
 
     add_folder(command("list", _list, "list the stencils that a build would compile"))
 
-    show = command("show", _show, "print a stencil's signature, guards and generated code")
-    show.add_argument("stencil", metavar="STENCIL", help="module:name, or the name alone")
+    show = command("show", _show, "print a stencil's signature, guards and code, or a step")
+    show.add_argument("stencil", metavar="STENCIL", help="module:name, the name alone, or a step")
     purpose = "print instead its IR after each pass, and why the others did not apply"
     show.add_argument("--passes", action="store_true", help=purpose)
     add_folder(show)
@@ -107,6 +108,8 @@ def _build(chosen: argparse.Namespace) -> None:
     if chosen.slurm is None and (chosen.sbatch or chosen.dry_run):
         raise BuildError("--sbatch and --dry-run go with --slurm N.")
     project = Project.load(chosen.folder)
+    if chosen.no_steps:
+        project = project.without_steps()
     if chosen.slurm is not None:
         _build_with_slurm(project, chosen)
         return
@@ -143,10 +146,11 @@ def _build_with_slurm(project: Project, chosen: argparse.Namespace) -> None:
     except ValueError as error:
         raise BuildError(f"--sbatch cannot be split into words: {error}.") from None
     outputs = {"--prefix": chosen.prefix, "--report": chosen.report, "--depfile": chosen.depfile}
+    flags = ["-v"] * chosen.verbose + ["--no-steps"] * chosen.no_steps
     jobs = SlurmBuild(
         project.root,
         chosen.slurm,
-        [sys.executable, "-m", "gt_aot", "build", str(project.root), *["-v"] * chosen.verbose],
+        [sys.executable, "-m", "gt_aot", "build", str(project.root), *flags],
         [f"{option}={Path(path).absolute()}" for option, path in outputs.items() if path],
         options,
     )
@@ -171,10 +175,13 @@ def _list(chosen: argparse.Namespace) -> None:
 
 
 def _show(chosen: argparse.Namespace) -> None:
-    from gt_aot.engine.build import find_stencils, lower_one, trace_one
-    from gt_aot.engine.commands import listing
+    from gt_aot.engine.build import find_stencils, link_one, lower_one, trace_one
+    from gt_aot.engine.commands import listing, step_listing
 
     project = Project.load(chosen.folder)
+    if chosen.stencil in dict(project.settings.steps):
+        print(step_listing.of(link_one(project, chosen.stencil)))
+        return
     stencils = find_stencils(project)
     meant = [each for each in stencils if chosen.stencil in (each.name, each.stencil.name)]
     if not meant:

@@ -78,13 +78,17 @@ def list_of(item: Form, *, may_be_empty: bool = False) -> Form:
     return Form(read, {"anyOf": [item.schema, several]}, from_text if item.from_text else None)
 
 
-def table_of(entry: Form) -> Form:
+def table_of(entry: Form, key: Form | None = None) -> Form:
     """A table with keys of the user's choice, read as sorted pairs."""
 
     def read(value: Any) -> tuple[tuple[str, Any], ...]:
-        return tuple((key, _within(key, entry, value[key])) for key in sorted(_table(value)))
+        return tuple(
+            (_within(name, key, name) if key else name, _within(name, entry, value[name]))
+            for name in sorted(_table(value))
+        )
 
-    return Form(read, {"type": "object", "additionalProperties": entry.schema})
+    names = {"propertyNames": key.schema} if key else {}
+    return Form(read, {"type": "object", "additionalProperties": entry.schema, **names})
 
 
 def record(make: Callable[..., Any], required: tuple[str, ...] = (), **entries: Form) -> Form:

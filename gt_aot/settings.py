@@ -17,6 +17,7 @@ from gt_aot.errors import BuildError
 from gt_aot.forms import Form, Misfit
 from gt_aot.signature import Value
 from gt_aot.stencil import Connectivity, Externals, Math, TargetName, Use
+from gt_aot.step import StepSettings
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -36,6 +37,7 @@ _MATH = forms.choice("portable", "system")
 _OPTIMIZE = forms.text(
     rf"auto|none|{_MODULE}:{_NAME}", '"auto", "none" or "module:function"', fold=("auto", "none")
 )
+_FUNCTION = forms.text(rf"{_MODULE}:{_MODULE}", '"module:function" or "module:Class.method"')
 _LAYOUT = forms.list_of(forms.text(_NAME, "the name of a dimension"))
 
 
@@ -235,6 +237,26 @@ class Settings:
             forms.table_of(forms.list_of(forms.table_of(forms.SCALAR))),
             "Sets of externals to build a GTScript stencil for, where not every combination is"
             ' wanted: `"mymodel.air:flux" = [{ order = 2, limited = true }]`.',
+            "none",
+        ),
+    )
+    steps: tuple[tuple[str, StepSettings], ...] = field(
+        default=(),
+        kw_only=True,
+        metadata=_key(
+            forms.table_of(
+                forms.record(
+                    StepSettings,
+                    required=("function",),
+                    function=_FUNCTION,
+                    host_calls=forms.list_of(_FUNCTION, may_be_empty=True),
+                ),
+                key=forms.text(
+                    r"[A-Za-z][A-Za-z0-9_]{0,39}", "a name of up to 40 letters, digits and _"
+                ),
+            ),
+            "Functions that call stencils, each to become [one native call](steps.md): a table for"
+            " each, with its `function` and any `host-calls`.",
             "none",
         ),
     )

@@ -13,7 +13,7 @@ from typing import Any
 from setuptools import Command
 from setuptools.errors import ExecError
 
-from gt_aot import messages
+from gt_aot import messages, step
 from gt_aot.engine.parallel import garbage_collection
 from gt_aot.engine.project import Project
 from gt_aot.errors import BuildError
@@ -59,7 +59,8 @@ class BuildStencils(Command):  # type: ignore[misc]
             raise ExecError(f"gt-aot: {error}") from None
 
     def get_source_files(self) -> list[str]:
-        return [RECORDED_FILE] if Path(RECORDED_FILE).exists() else []
+        recorded = (Path(RECORDED_FILE), *sorted(Path(step.FOLDER).glob("*.trace")))
+        return [str(each) for each in recorded if each.exists()]
 
     def get_outputs(self) -> list[str]:
         return list(self._installed)

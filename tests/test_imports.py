@@ -18,7 +18,7 @@ LAYERS = [
     {"passes"},
     {"ir"},
     {"manifest", "settings"},
-    {"forms", "stencil"},
+    {"forms", "stencil", "step"},
     {"errors", "signature", "__init__"},
     {"runtime"},
 ]

@@ -21,11 +21,14 @@ no fast math and no definitions. None needs OpenMP, exceptions or the precompile
 - The API library is SHARED: `API_RUNTIME_SOURCES`, which are the same for every model, and the
   `.cpp` files of `api_sources`. It links `dl`, `m` and threads, with
   `--version-script=<EXPORTS_FILE of api_sources>`. It opens kernel libraries in its own folder.
+- A model with steps adds `STEP_RUNTIME_SOURCES` and `steps.api_sources` to that library, which then
+  needs exceptions, and `STEP_DEVICE_SOURCE` to its CUDA library.
 - The dispatcher is a Python extension, `DISPATCHER_MODULE`, and the same for every model:
   `DISPATCHER_SOURCES`, with Python's headers (not NumPy's). It links `dl` alone.
 - A kernel library is a MODULE that exports each `Kernel.entry`. Nothing links to it.
 """
 
+from gt_aot.emit import steps
 from gt_aot.emit.api import api_batches, api_sources
 from gt_aot.emit.checksums import with_checksums
 from gt_aot.emit.hosts import forwarding_files, host_files
@@ -38,12 +41,14 @@ from gt_aot.emit.layout import (
     LIBRARY_DIR,
     MANIFEST_FILE,
     PRIVATE_DIR,
+    STEP_DEVICE_SOURCE,
+    STEP_RUNTIME_SOURCES,
     api_library,
     kernel_library,
     library_file,
 )
 from gt_aot.emit.names import c_prefix
-from gt_aot.emit.python import python_files
+from gt_aot.emit.python import python_files, shim_name
 from gt_aot.emit.rendering import load_templates
 
 __all__ = [
@@ -55,6 +60,8 @@ __all__ = [
     "LIBRARY_DIR",
     "MANIFEST_FILE",
     "PRIVATE_DIR",
+    "STEP_DEVICE_SOURCE",
+    "STEP_RUNTIME_SOURCES",
     "api_batches",
     "api_library",
     "api_sources",
@@ -65,5 +72,7 @@ __all__ = [
     "library_file",
     "load_templates",
     "python_files",
+    "shim_name",
+    "steps",
     "with_checksums",
 ]

@@ -5,14 +5,16 @@ from __future__ import annotations
 import math
 import struct
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from gt_aot.emit.headers import describe_argument
 from gt_aot.emit.interface import Argument, Function
 from gt_aot.emit.names import ascii_name, c_prefix, digest, fortran_names, inner_path
 from gt_aot.emit.rendering import comment_lines, render
+from gt_aot.emit.steps import dtype_of
 from gt_aot.signature import DTYPES, Array, Scalar, Value
+from gt_aot.step import Path, Step
 
 _WIDTH = 100
 
@@ -30,6 +32,8 @@ _USED = frozenset(
     {"stat", "errmsg", "gpu_stream", "present", "transfer", "c_int", "c_intptr_t"}
     | {kind for _, kind in _TYPES.values()}
 )
+_TYPE_NAMES = frozenset({"integer", "real", "complex", "logical", "character", "doubleprecision"})
+_NUMBERS_OF_STEPS = ("int32", "int64", "float32", "float64")
 
 
 @dataclass(frozen=True)
@@ -54,7 +58,20 @@ class _Dummy:
         return self.argument.parameter.dtype
 
 
-def fortran_source(package: str, modules: dict[str, list[Function]]) -> str:
+@dataclass(frozen=True)
+class _Keyword:
+    """One of a step. A number has no rank."""
+
+    path: Path
+    name: str
+    dtype: str
+    type: str
+    rank: int | None
+
+
+def fortran_source(
+    package: str, modules: dict[str, list[Function]], steps: Sequence[Step] = ()
+) -> str:
     prefix = c_prefix(package)
     support = fortran_names({package: f"{prefix}_aot"})[package]
     # Module names and C symbols are both global identifiers.
@@ -74,17 +91,57 @@ def fortran_source(package: str, modules: dict[str, list[Function]]) -> str:
             shapes |= {(d.dtype, d.rank) for d in dummies if d.argument.is_array}
             procedures.append((function, name, digest(function.symbol, 8), dummies))
         described.append((module_names[module], module, procedures))
-    text = render(
-        "stencils.f90",
-        prefix=prefix,
-        support=support,
-        modules=described,
-        shapes=sorted(shapes),
-        type_of=_type,
-        code_of=lambda dtype: DTYPES.index(dtype) + 1,
-        kinds=sorted({kind for _, kind in _TYPES.values()}),
-    )
+    values = {
+        "prefix": prefix,
+        "support": support,
+        "type_of": _type,
+        "code_of": lambda dtype: DTYPES.index(dtype) + 1,
+        "kinds": sorted({kind for _, kind in _TYPES.values()}),
+    }
+    of_steps, pointer_shapes = _step_shapes(steps)
+    text = render("stencils.f90", modules=described, shapes=sorted(shapes | of_steps), **values)
+    if steps:
+        own = fortran_names({x: f"{prefix}_aot_{x}" for x in ("steps", "step_support")})
+        outer = _USED | {support.lower(), *map(str.lower, own.values()), "c_char", "c_loc"}
+        names = fortran_names({step.name: step.name for step in steps}, outer | _TYPE_NAMES)
+        text += render(
+            "steps.f90",
+            module=own["steps"],
+            step_support=own["step_support"],
+            steps=[
+                (x, names[x.name], _keywords(x, outer | {names[x.name].lower()})) for x in steps
+            ],
+            numbers=[("truth", "logical"), *((x, _type(x)) for x in _NUMBERS_OF_STEPS)],
+            pointer_shapes=sorted(pointer_shapes),
+            **values,
+        )
     return "".join(f"{part}\n" for line in text.splitlines() for part in _fold(line))
+
+
+def _step_shapes(steps: Sequence[Step]) -> tuple[set[tuple[str, int]], set[tuple[str, int]]]:
+    """The dtypes and ranks that steps describe, and those that they have pointers for.
+
+    A view may have any lower rank. An unsigned type would clash with its signed twin.
+    """
+    declared = [x.declared for step in steps for x in step.paths if x.declared]
+    arrays = {(x.dtype, x.rank) for x in declared if x.rank is not None}
+    arrays |= {(x.dtype, len(x.dimensions)) for s in steps for y in s.stencils for x in y.arrays}
+    pointers = {(x, n + 1) for x, rank in arrays for n in range(rank) if not x.startswith("uint")}
+    return arrays | pointers, pointers
+
+
+def _keywords(step: Step, taken: frozenset[str]) -> list[_Keyword]:
+    given = {x: x.declared for x in step.keywords if x.declared}
+    names = fortran_names({x.short_name: x.short_name for x in given}, taken | {"c_null_char"})
+    found = []
+    for path, declared in given.items():
+        dtype = dtype_of(declared)
+        kind = _type(dtype)
+        if declared.rank is None and dtype not in _NUMBERS_OF_STEPS:
+            kind = "logical" if dtype == "bool" else _type("int32")
+        kind = _type("int32") if declared.dtype == "int" else kind
+        found.append(_Keyword(path, names[path.short_name], dtype, kind, declared.rank))
+    return found
 
 
 def _dummies(function: Function, taken: frozenset[str]) -> list[_Dummy]:
@@ -166,6 +223,8 @@ def _fold(line: str) -> Iterator[str]:
     indent = " " * (len(line) - len(line.lstrip()) + 4)
     while len(line.partition("!")[0].rstrip()) > _WIDTH:
         cut = line.rfind(" ", len(indent) + 1, _WIDTH - 2)
+        while cut > 0 and line.count('"', 0, cut) % 2:  # within a string
+            cut = line.rfind(" ", len(indent) + 1, cut)
         if cut < 0:
             yield f"{line[: _WIDTH - 1]}&"
             line = f"{indent}&{line[_WIDTH - 1 :]}"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 
 from gt_aot.emit.fortran import fortran_source
 from gt_aot.emit.headers import c_header, cpp_header
@@ -10,13 +11,15 @@ from gt_aot.emit.interface import functions_by_module
 from gt_aot.emit.layout import INCLUDE_DIR, PRIVATE_DIR, RUNTIME_DIR, api_library
 from gt_aot.emit.names import c_prefix
 from gt_aot.emit.rendering import render
+from gt_aot.emit.steps import headers as step_headers
 from gt_aot.manifest import Model
+from gt_aot.step import Step
 
 _PUBLIC_HEADERS = ("gt_aot/abi.h", "gt_aot/view.h", "gt_aot/view.hpp")
 _IMPORT_MODEL = RUNTIME_DIR / "cmake" / "import_model.cmake"
 
 
-def host_files(model: Model) -> dict[str, str]:
+def host_files(model: Model, steps: Sequence[Step] = ()) -> dict[str, str]:
     """Headers, Fortran, CMake and pkg-config files, relative to a prefix or to `PRIVATE_DIR`."""
     package, prefix = model.package, c_prefix(model.package)
     modules = functions_by_module(model)
@@ -26,7 +29,8 @@ def host_files(model: Model) -> dict[str, str]:
         **{f"include/{h}": (INCLUDE_DIR / h).read_text(encoding="utf-8") for h in _PUBLIC_HEADERS},
         f"include/{prefix}/stencils.h": c_header(package, modules),
         f"include/{prefix}/stencils.hpp": cpp_header(package, modules),
-        f"share/{prefix}/{prefix}.f90": fortran_source(package, modules),
+        f"share/{prefix}/{prefix}.f90": fortran_source(package, modules, steps),
+        **(step_headers(package, steps) if steps else {}),
         f"lib/cmake/{prefix}/{_IMPORT_MODEL.name}": _IMPORT_MODEL.read_text(encoding="utf-8"),
         f"{config}.cmake": render("Config.cmake", **values),
         f"{config}Version.cmake": render("ConfigVersion.cmake", **values),

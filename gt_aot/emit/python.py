@@ -19,7 +19,7 @@ from gt_aot.manifest import BuiltStencil, Model
 from gt_aot.signature import Array, Group, Parameter, Scalar, Signature, Value
 
 
-def python_files(model: Model) -> dict[str, str]:
+def python_files(model: Model, has_steps: bool = False) -> dict[str, str]:
     """Shims, stubs, the Python runtime and the manifest, relative to `<package>/aot`."""
     package = model.package
     files = {
@@ -50,6 +50,7 @@ def python_files(model: Model) -> dict[str, str]:
             "api_symbol": api_symbol(package),
             "sources": dict(sorted(pair for stencil in stencils for pair in stencil.sources)),
             "has_activate": not path and ("activate",) not in {*packages, *modules},
+            "has_steps": not path and has_steps,
             "has_gtscript_lookup": not path and any(each.gtscript for each in signatures),
             "has_gt4py_backend": not path and any(each.source_digest for each in signatures),
             "command": model.rebuild_command,
@@ -61,6 +62,10 @@ def python_files(model: Model) -> dict[str, str]:
         if stencils:
             files["/".join(parts) + ".pyi"] = render("shim.pyi", **values)
     return files
+
+
+def shim_name(package: str, signature: Signature) -> str:
+    return f"{shim_module(package, signature.module)}:{_identifier(signature.name)}"
 
 
 def _index_of_definitions(package: str, signatures: list[Signature]) -> str:

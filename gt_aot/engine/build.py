@@ -19,7 +19,7 @@ from pathlib import Path
 from gt_aot import emit
 from gt_aot.engine.discover.found import FoundStencil
 from gt_aot.engine.discover.stencils import discover
-from gt_aot.engine.outputs import api, kernels
+from gt_aot.engine.outputs import api, kernels, steps
 from gt_aot.engine.outputs.description import describe, describe_shard
 from gt_aot.engine.outputs.install import Destination, InPackage
 from gt_aot.engine.outputs.kernels import Batch, KernelCompiler
@@ -30,9 +30,11 @@ from gt_aot.engine.report import Report
 from gt_aot.engine.session import Session, open_session
 from gt_aot.engine.toolchain.compiler import Compiler, TranslationUnit
 from gt_aot.errors import BuildError
+from gt_aot.frontends.steps.trace import Trace
 from gt_aot.manifest import Model
 from gt_aot.settings import Settings
 from gt_aot.stencil import Lowered
+from gt_aot.step import Step
 
 log = logging.getLogger(__name__)
 
@@ -48,12 +50,13 @@ class Built:
 def build(project: Project, destination: Destination) -> Built:
     """Imports the model's modules, so one process runs one build."""
     destination.check()
+    traces, traced_files = steps.read_traces(project)
     with open_session(project) as session:
         with session.report.stage("discover"):
             stencils = discover(project, session.importer)
-        model = build_found(session, project, stencils, destination)
+        model = build_found(session, project, stencils, destination, traces)
     states = {source for each in stencils for source in each.sources.items()}
-    return Built(model, session.report, dict(sorted(states)))
+    return Built(model, session.report, dict(sorted({*states, *traced_files.items()})))
 
 
 def build_found(
@@ -61,6 +64,7 @@ def build_found(
     project: Project,
     stencils: Sequence[FoundStencil],
     destination: Destination,
+    traces: Mapping[str, Trace],
     for_one_run: bool = False,
 ) -> Model:
     """`for_one_run` is for a recording. Each stencil then gets its own object, which any later
@@ -82,12 +86,18 @@ def build_found(
         stencils = [each for each in stencils if each.name in lowered]
         model = jobs.wait(describe(project, stencils, lowered, destination, compiler))
         api_sources = emit.api_sources(model, _names(batches, lowered))
-        files = {name: text.encode() for name, text in emit.python_files(model).items()}
-        for name, text in emit.host_files(model).items():
-            files[f"{emit.PRIVATE_DIR}/{name}"] = text.encode()
+        texts = emit.python_files(model, has_steps=bool(traces))
+        linked_steps = steps.link(package, traces, [each.signature for each in model.stencils])
+        if linked_steps:
+            on_gpu = kernels.CUDA in kernels.levels_of(stencils, settings)
+            api_sources.update(emit.steps.api_sources(package, linked_steps))
+            texts.update(emit.steps.python_files(package, linked_steps, on_gpu))
+        for name, text in emit.host_files(model, linked_steps).items():
+            texts[f"{emit.PRIVATE_DIR}/{name}"] = text
+        files = {name: text.encode() for name, text in texts.items()}
 
     with report.stage("compile"):
-        api_library = jobs.start(api.library(package, api_sources, compiler, not for_one_run))
+        api_library = jobs.start(api.library(settings, api_sources, compiler, not for_one_run))
         libraries[emit.library_file(emit.api_library(package))] = api_library
         linked = {name: jobs.wait(library) for name, library in libraries.items()}
         files.update(emit.with_checksums(package, linked))
@@ -152,6 +162,15 @@ def lower_one(project: Project, found: FoundStencil) -> Lowered:
         return session.jobs.wait(session.start_lowering([[found]]).all())[found.name]
 
 
+def link_one(project: Project, name: str) -> Step:
+    traces, _ = steps.read_traces(project)
+    with open_session(project) as session, session.report.stage("lower"):
+        batches = kernels.split(discover(project, session.importer))
+        lowered = session.jobs.wait(session.start_lowering(batches).all())
+    signatures = [each.signature for each in lowered.values()]
+    return steps.link(project.settings.package, {name: traces[name]}, signatures)[0]
+
+
 def trace_one(project: Project, found: FoundStencil) -> str:
     with open_session(project) as session:
         return session.jobs.wait(trace_of(found, session.settings.time_limit))
@@ -170,7 +189,7 @@ def _start_libraries(
     for level in kernels.levels_of([batch[0] for batch in batches], settings):
         name = emit.kernel_library(settings.package, level)
         libraries[emit.library_file(name)] = jobs.start(compiling.library(level, batches))
-    for unit in api.runtime_units():
+    for unit in api.runtime_units(settings):
         jobs.start(compiler.compile(unit))
     if isinstance(destination, InPackage):
         if jobs.wait(_is_native(compiler)):
@@ -183,7 +202,7 @@ def _start_libraries(
 def _runtime_units(session: Session, levels: Sequence[str]) -> list[TranslationUnit]:
     """The translation units of every library that do not depend on the stencils."""
     units = [unit for level in levels for unit in kernels.runtime_units(level, session.settings)]
-    units += api.runtime_units()
+    units += api.runtime_units(session.settings)
     with contextlib.suppress(BuildError):  # the final build knows whether it needs Python
         if session.jobs.wait(_is_native(session.compiler)):
             units += api.dispatcher_units()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -49,6 +49,9 @@ class Project:
                 **(extensions or {}),
             },
         )
+
+    def without_steps(self) -> Project:
+        return replace(self, settings=replace(self.settings, steps=()))
 
     def package_folder(self) -> Path:
         """Where `package` lies among the sources."""

@@ -60,3 +60,34 @@ def test_the_fortran_driver_gives_the_same_bits_as_python(project, simulate):
     run("cmake", "--build", build)
     printed = np.array(run(build / "driver").stdout.split(), float)
     np.testing.assert_array_equal(printed, simulate((12, 10, 5)).burden().ravel(order="F"))
+
+
+@pytest.mark.parametrize("limited", [True, False])
+def test_the_step_is_one_native_call(project, simulate, limited, target):
+    """It was traced with the limiter, on another domain."""
+    code = f"""
+import transport.aot, {target.xp.__name__} as xp
+transport.aot.activate()
+from transport.model import Model
+model = Model((9, 7, 4), limited={limited}, xp=xp)
+for _ in range(20):
+    model.step()
+print("_gt_aot_step" in vars(Model.step), *model.tracer.ravel().tolist())
+"""
+    is_native, *values = run(
+        sys.executable, "-Werror::RuntimeWarning", "-c", code, cwd=project
+    ).stdout.split()
+    expected = simulate((9, 7, 4), limited=limited).tracer.ravel()
+    assert (is_native, [*map(float, values)]) == ("True", expected.tolist())
+
+
+@pytest.mark.full
+def test_two_ranks_of_fortran_give_the_bits_of_one_of_python(project, simulate):
+    ask = run(sys.executable, "-m", "transport.aot", "--cmakedir", cwd=project)
+    build, package = project / "with_mpi", f"-Dtransport_DIR={ask.stdout.strip()}"
+    run("cmake", "-S", project / "hosts", "-B", build, "-GNinja", package, "-DWITH_MPI=ON")
+    run("cmake", "--build", build)
+    run(sys.executable, "save_ranks.py", 2, cwd=project)
+    launcher = ("mpirun", "--allow-run-as-root", "--oversubscribe", "--mca", "btl", "self,vader")
+    printed = np.array(run(*launcher, "-n", 2, build / "ranks", cwd=project).stdout.split(), float)
+    np.testing.assert_array_equal(printed, simulate((12, 10, 5)).tracer.ravel(order="F"))

@@ -50,6 +50,20 @@ def experiment(folder: Path, levels: int, steps: int) -> config.ExperimentConfig
     )
 
 
+def run_driver(backend, splits: int, levels: int, steps: int, limited_area: bool = False):
+    """Gives the states and the driver."""
+    alone = decomposition.get_process_properties(decomposition.get_runtype(with_mpi=False))
+    with tempfile.TemporaryDirectory() as folder:
+        globe.write(grid := Path(folder, "grid.nc"), splits, limited_area)
+        settings = experiment(Path(folder), levels, steps)
+        manager = driver_utils.create_grid_manager(
+            grid, settings.vertical_grid, model_backends.get_allocator(backend), alone
+        )
+        return driver.run_driver(
+            config=settings, grid_manager=manager, process_props=alone, backend=backend
+        )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--splits", type=int, default=3, help="20 × 4^SPLITS cells")
@@ -58,17 +72,8 @@ def main() -> None:
     chosen = parser.parse_args()
 
     backend = model_options.customize_backend(None, backend_named(chosen.backend, chosen.device))
-    alone = decomposition.get_process_properties(decomposition.get_runtype(with_mpi=False))
-    with tempfile.TemporaryDirectory() as folder:
-        globe.write(grid := Path(folder, "grid.nc"), chosen.splits, chosen.limited_area)
-        settings = experiment(Path(folder), chosen.levels, chosen.steps)
-        start = time.perf_counter()
-        manager = driver_utils.create_grid_manager(
-            grid, settings.vertical_grid, model_backends.get_allocator(backend), alone
-        )
-        states, _ = driver.run_driver(
-            config=settings, grid_manager=manager, process_props=alone, backend=backend
-        )
+    start = time.perf_counter()
+    states, _ = run_driver(backend, chosen.splits, chosen.levels, chosen.steps, chosen.limited_area)
     print(json.dumps({"whole_run": time.perf_counter() - start}))
     if chosen.save:
         fields = vars(states.prognostics.current)

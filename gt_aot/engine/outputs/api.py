@@ -12,14 +12,16 @@ from gt_aot import emit
 from gt_aot.engine.cache import digest
 from gt_aot.engine.toolchain.compiler import Compiler, Flags, Headers, TranslationUnit
 from gt_aot.errors import BuildError
+from gt_aot.settings import Settings
 
 DISPATCHER_FILE = (
     f"{emit.PRIVATE_DIR}/{emit.DISPATCHER_MODULE}{sysconfig.get_config_var('EXT_SUFFIX')}"
 )
 
 
-def runtime_units() -> list[TranslationUnit]:
-    return [TranslationUnit(source, Flags()) for source in emit.API_RUNTIME_SOURCES]
+def runtime_units(settings: Settings) -> list[TranslationUnit]:
+    sources = (*emit.API_RUNTIME_SOURCES, *(emit.STEP_RUNTIME_SOURCES if settings.steps else ()))
+    return [TranslationUnit(source, Flags()) for source in sources]
 
 
 def dispatcher_units() -> list[TranslationUnit]:
@@ -42,12 +44,12 @@ def generated_units(sources: Mapping[str, str], optimise: bool = True) -> list[T
 
 
 async def library(
-    package: str, sources: Mapping[str, str], compiler: Compiler, optimise: bool
+    settings: Settings, sources: Mapping[str, str], compiler: Compiler, optimise: bool
 ) -> bytes:
     """`sources` are those of `emit.api_sources`."""
-    units = [*runtime_units(), *generated_units(sources, optimise)]
+    units = [*runtime_units(settings), *generated_units(sources, optimise)]
     objects = await asyncio.gather(*map(compiler.compile, units))
-    name, exports = emit.api_library(package), sources[emit.EXPORTS_FILE]
+    name, exports = emit.api_library(settings.package), sources[emit.EXPORTS_FILE]
     return await compiler.link(name, "api", objects, needs=["system"], exports=exports)
 
 

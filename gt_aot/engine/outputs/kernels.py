@@ -67,6 +67,8 @@ def runtime_units(level: str, settings: Settings) -> Iterator[TranslationUnit]:
         flags = dataclasses.replace(flags, needs=("openmp",))
     for source in sorted((NATIVE_DIR / "kernel").glob("*.cu" if level == CUDA else "*.cpp")):
         yield TranslationUnit(source, flags)
+    if level == CUDA and settings.steps:
+        yield TranslationUnit(emit.STEP_DEVICE_SOURCE, flags)
 
 
 async def precompiled_header(level: str, settings: Settings, compiler: Compiler) -> None:

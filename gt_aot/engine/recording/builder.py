@@ -36,8 +36,8 @@ _OF_A_LAUNCHER = ("OMPI_", "PMI_", "PMIX_", "PALS_", "HYDI_")
 class Builder:
     def __init__(self, scratch: Path) -> None:
         self._scratch, root = scratch, scratch.parent
-        self._project = Project.load(root)
-        self._own = settings.load_own(root / "pyproject.toml")
+        self._project = Project.load(root).without_steps()
+        self._own = replace(settings.load_own(root / "pyproject.toml"), steps=())
         self._record = Record(settings.read_recorded(root / settings.RECORDED_FILE))
         self._importer = Importer(self._project)
         self._is_prepared = False
@@ -101,7 +101,7 @@ class Builder:
         project = replace(self._project, settings=replace(self._project.settings, package=package))
         (folder := self._scratch / "builds" / package).mkdir(parents=True, exist_ok=True)
         with open_session(self._project, self._importer) as session:
-            build_found(session, project, found, InPackage(folder), for_one_run=True)
+            build_found(session, project, found, InPackage(folder), {}, for_one_run=True)
         self._built.update((each.name, each.fingerprint.key) for each in found)
         for name in wanted:
             self._packages[name].insert(0, package)

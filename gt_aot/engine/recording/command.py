@@ -16,8 +16,10 @@ from pathlib import Path
 
 import gt_aot
 from gt_aot import settings
+from gt_aot.engine.recording import steps
 from gt_aot.engine.recording.record import Fact, Record
 from gt_aot.errors import BuildError
+from gt_aot.frontends.steps import trace
 
 log = logging.getLogger(__name__)
 
@@ -28,27 +30,42 @@ _POLL_SECONDS = 0.005
 def record(root: Path, command: Sequence[str], compiles: bool = False) -> int:
     """Gives the command's exit status. What it used before it failed is kept."""
     path = root / settings.RECORDED_FILE
-    settings.read_pyproject(root / "pyproject.toml")
+    has_settings = settings.tables_in(settings.read_pyproject(root / "pyproject.toml"))
+    own_steps = dict(settings.load_own(root / "pyproject.toml").steps) if has_settings else {}
     settings.read_recorded(path)
     try:
         # Beside the record, since ranks on other nodes do not share a TMPDIR.
         with tempfile.TemporaryDirectory(prefix=".gt-aot-recording-", dir=root) as scratch:
             inbox = _Inbox(Path(scratch).resolve())
+            if own_steps:
+                text = json.dumps({name: vars(each) for name, each in own_steps.items()})
+                (inbox.folder / "steps.json").write_text(text, encoding="utf-8")
             status = (_run_and_build if compiles else _run)(command, inbox)
             inbox.read()
-            if not any("stencil" in each for each in inbox.facts):
+            if not any("stencil" in each or "step" in each for each in inbox.facts):
                 log.warning("the run used nothing of DaCe or GT4Py, so %s is as it was.", path)
                 return status
             with _locked(root):
                 merged = Record(settings.read_recorded(path))
                 merged.add(inbox.facts)
-                Path(scratch, path.name).write_text(merged.as_toml(), encoding="utf-8")
-                Path(scratch, path.name).replace(path)
+                texts = {path: merged.as_toml()} if merged.stencils else {}
+                for name, each in own_steps.items():
+                    file = trace.file_of(root, name)
+                    if traced := steps.merged_text(name, each, file, inbox.facts):
+                        texts[file] = traced
+                for file, text in texts.items():
+                    file.parent.mkdir(exist_ok=True)
+                    Path(scratch, "draft").write_text(text, encoding="utf-8")
+                    Path(scratch, "draft").replace(file)
     except OSError as error:
         raise BuildError(f"cannot write {path}: {error.strerror}.") from None
     for warning in merged.warnings:
         log.warning("%s", warning)
-    log.info("%s holds %d stencils and %d tables", path, len(merged.stencils), len(merged.tables))
+    if texts.pop(path, None):
+        counts = len(merged.stencils), len(merged.tables)
+        log.info("%s holds %d stencils and %d tables", path, *counts)
+    for file in texts:
+        log.info("%s holds the step's trace", file)
     return status if status >= 0 else 128 - status  # as a shell reports a signal
 
 
@@ -72,13 +89,17 @@ class _Inbox:
             if (name := fact.get("unreachable")) and name not in self._warned:
                 self._warned.add(name)
                 log.warning("%s is left out. %s.", name, fact["cure"])
+        steps.refuse_untraceable(new)
         self.facts += new
         return new
 
 
 def _run(command: Sequence[str], inbox: _Inbox) -> int:
     with _started(command, inbox.folder) as process:
-        return process.wait()
+        while process.poll() is None:  # a step that cannot be traced ends the run at once
+            inbox.read()
+            time.sleep(20 * _POLL_SECONDS)
+        return process.returncode
 
 
 def _run_and_build(command: Sequence[str], inbox: _Inbox) -> int:

@@ -117,6 +117,7 @@ def _stencil_class(builder: Any, function: Any, found: Any, find: Callable[[], A
         "__call__": call,
         "run": run,
         "_gt_id_": f"{function.__module__}.{function.__qualname__}",
+        "_gt_aot_shim": lambda self: shim if shim is not first_call else find()[0],
         "definition_func": staticmethod(definition),
         "backend": builder.backend.name,
         "options": {key: x for key, x in options.as_dict().items() if key != "build_info"},

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import functools
 import importlib
+import os
 import sys
 import warnings
 from collections.abc import Callable
@@ -35,6 +36,10 @@ def add(package: str, missing: str) -> None:
     if missing not in ("error", "jit"):
         raise ValueError(f'activate: missing must be "error" or "jit", got {missing!r}')
     _hook()
+    # A recording needs the steps as they are written.
+    has_steps = os.path.exists(f"{os.path.dirname(__file__)}/steps.json")  # noqa: PTH110, PTH120
+    if has_steps and package not in _packages and "GT_AOT_RECORDING" not in os.environ:
+        importlib.import_module(".activate_steps", __package__).install(package)
     _packages[package] = missing
 
 

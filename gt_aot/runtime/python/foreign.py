@@ -135,3 +135,12 @@ def empty_on_gpu(
         if (stream or _LEGACY_STREAM) != (current_stream() or _LEGACY_STREAM):
             scope.enter_context(cupy.cuda.ExternalStream(stream))
         return cupy.empty(shape, dtype, order)
+
+
+def current_place() -> tuple[int, int] | None:
+    """CuPy's current GPU and stream. None on a machine that has no GPU."""
+    cupy = sys.modules["cupy"]
+    try:
+        return cupy.cuda.runtime.getDevice(), current_stream()
+    except cupy.cuda.runtime.CUDARuntimeError:
+        return None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import importlib
+import os
 from typing import Any, Literal
 
 _PACKAGE = str(__package__).removesuffix(".aot._gt_aot")
@@ -23,6 +24,18 @@ def activate(missing: Literal["error", "jit"] = "error") -> None:
     from . import active
 
     active.add(_PACKAGE, missing)
+
+
+def save_step(step: str, file: str | os.PathLike[str], /, *arguments: Any, **keywords: Any) -> None:
+    """Writes a step's inputs to a file that a C, C++ or Fortran host loads.
+
+    The arguments are those of a call, with the instance of a method first. Any may be left out.
+    """
+    from pathlib import Path
+
+    from .steps import step_named
+
+    step_named(step).save(Path(file), arguments, keywords)
 
 
 def by_definition(definition: Any, function: Any, types: dict[str, str]) -> tuple[Any, Any]:
@@ -55,6 +68,16 @@ def by_definition(definition: Any, function: Any, types: dict[str, str]) -> tupl
         f"{name} was not built into {_PACKAGE}. Add it to `stencils` in [tool.gt-aot], and build "
         f"again. {how_to_record()}"
     )
+
+
+def any_build(definition: Any) -> tuple[str, Any]:
+    """The name of one of its shims, whatever types that was built for, and its `Survey`."""
+    from .definitions import Survey
+
+    survey = Survey(definition)
+    for entry in (each for each in _built() if each["digest"] == survey.digest):
+        return f"{entry['module']}:{entry['name']}", survey
+    raise NotBuiltError
 
 
 def of_gtscript(function: Any, *how_it_is_made: Any) -> Any:

@@ -22,6 +22,11 @@ def open_library(file: str, api_symbol: str) -> Callable[..., Callable[[Any], An
     return _compiled
 
 
+def new_step_runner(library: str, api: str, program: str, functions: str) -> Any:
+    open_library(library, api)
+    return _dispatcher.Step(program, functions)
+
+
 def _compiled(
     symbol: str, returns_tuple: bool = False, is_gtscript: bool = False, takes_domain: bool = False
 ) -> Callable[[Any], Any]:
@@ -56,6 +61,6 @@ def _of_gtscript(
         return _of_gtscript(declaration, symbol, names, changed, positional)
 
     shim = _dispatcher.Shim(symbol, names, values, positional, False)
-    shim._with_defaults = with_defaults
+    shim._with_defaults, shim._defaults = with_defaults, dict(zip(names, values, strict=True))
     shim.freeze = lambda *, origin, domain: functools.partial(shim, origin=origin, domain=domain)
     return functools.update_wrapper(shim, declaration)

@@ -33,14 +33,14 @@ def watch(decorator: ModuleType) -> None:
         names = entry.definition_stage.definition.__code__.co_varnames
         given = {**dict(zip(names, arguments, strict=False)), **keywords}
         static = {x: [given.get(x)] for x in entry.compilation_options.static_params or ()}
-        _note(entry, keywords.get("offset_provider"), static, keywords.get("out"), is_needed=True)
+        note(entry, keywords.get("offset_provider"), static, keywords.get("out"), is_needed=True)
 
     def compiled(entry: Any, /, offset_provider: Any = None, **static: Any) -> None:
-        _note(entry, offset_provider, static, is_needed=True)
+        note(entry, offset_provider, static, is_needed=True)
 
     def set_up(program: Any, /, *arguments: Any, **keywords: Any) -> None:
         # Run in Python, a model compiles nothing. With a backend it will ask for all it sets up.
-        _note(program, None, {}, is_needed=False)
+        note(program, None, {}, is_needed=False)
 
     for kind in (decorator.Program, decorator.FieldOperator):
         before(kind, "__call__", called)
@@ -61,7 +61,7 @@ def _name_of(function: FunctionType) -> str | None:
     return naming.find(function, is_it)
 
 
-def _note(
+def note(
     entry: Any, providers: Any, static: Mapping[str, Any], out: Any = None, *, is_needed: bool
 ) -> None:
     if entry.definition_stage.definition.__module__.endswith("._gt_aot.gt4py_samples"):

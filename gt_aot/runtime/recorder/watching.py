@@ -23,6 +23,8 @@ def start() -> None:
         importlib.import_module(f"{__package__}.on_demand").start()
     for module in _WATCHERS:
         after_import(module, functools.partial(_watch, module))
+    if (facts.FOLDER / "steps.json").exists():
+        importlib.import_module(f"{__package__}.watch_steps").start()
 
 
 def _watch(module: str) -> None:

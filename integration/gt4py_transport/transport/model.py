@@ -16,6 +16,11 @@ def prebuilt(name: str, externals: Mapping[str, Any]) -> Any:
     return gt4py_stencil(f"transport.stencils:{name}", externals)
 
 
+def exchange(q: Any) -> None:
+    """Fills the halo along J. A host that splits the plane among ranks gives its own."""
+    q[:, :HALO], q[:, -HALO:] = q[:, -2 * HALO : -HALO], q[:, HALO : 2 * HALO]
+
+
 class Model:
     def __init__(
         self,
@@ -45,7 +50,7 @@ class Model:
     def step(self) -> None:
         q, place = self._q, {"origin": (HALO, HALO, 0), "domain": self._domain}
         q[:HALO], q[-HALO:] = q[-2 * HALO : -HALO], q[HALO : 2 * HALO]
-        q[:, :HALO], q[:, -HALO:] = q[:, -2 * HALO : -HALO], q[:, HALO : 2 * HALO]
+        exchange(q)
         self._advect(q, self._courant_x, self._courant_y, self._next, **place)
         self._mix(self._next, self.thickness, 0.125, **place)
         self._q, self._next = self._next, q

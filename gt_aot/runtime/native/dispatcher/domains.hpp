@@ -25,7 +25,7 @@ inline bool is_frozen(PyObject* object) {
 }
 
 inline bool apply(const Domain& domain, const Subject& subject, const ArraySpec& spec,
-                  gt_aot_view& view) {
+                  gt_aot_view& view, const char** found_names) {
   if (domain.rank != spec.rank) {
     return subject.refuse(PyExc_ValueError, "must have a domain of %d dimensions, got one of %d",
                           spec.rank, domain.rank);
@@ -33,6 +33,7 @@ inline bool apply(const Domain& domain, const Subject& subject, const ArraySpec&
   const char* expected = spec.dimension_names;
   for (int d = 0; d < domain.rank; ++d) {
     view.origin[d] = domain.starts[d];
+    if (found_names) found_names[d] = domain.names[d];
     if (!expected) continue;
     if (*expected && strcmp(domain.names[d], expected)) {
       return subject.refuse(PyExc_TypeError, "must have %s as dimension %d, got %s", expected, d,
@@ -43,11 +44,12 @@ inline bool apply(const Domain& domain, const Subject& subject, const ArraySpec&
   return true;
 }
 
-// Checks the dimensions against the stencil's, and gives the view its origin.
+// Checks the dimensions against the stencil's, and gives the view its origin. The names that it
+// finds last as long as the domain does.
 inline bool read_domain(PyObject* object, const Subject& subject, const ArraySpec& spec,
-                        gt_aot_view& view) {
+                        gt_aot_view& view, const char** found_names = nullptr) {
   Domain& known = known_domains[uintptr_t(object) * 0x9e3779b97f4a7c15 >> (64 - DOMAIN_BITS)];
-  if (known.object == object) return apply(known, subject, spec, view);
+  if (known.object == object) return apply(known, subject, spec, view, found_names);
 
   Ref dims = attribute(object, names.dims);
   Ref ranges = attribute(dims ? object : nullptr, names.ranges);
@@ -69,7 +71,7 @@ inline bool read_domain(PyObject* object, const Subject& subject, const ArraySpe
       return subject.refuse(PyExc_ValueError, "must have a finite domain, got %S", object);
     }
   }
-  if (!apply(domain, subject, spec, view)) return false;
+  if (!apply(domain, subject, spec, view, found_names)) return false;
   if (is_frozen(object)) {
     domain.object = Py_NewRef(object);
     domain.dimensions = dimensions.release();

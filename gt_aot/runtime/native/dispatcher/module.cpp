@@ -9,6 +9,7 @@
 #include "arguments.hpp"
 #include "cartesian.hpp"
 #include "results.hpp"
+#include "step.hpp"
 
 #define GT_AOT_ON_STACK(type, count) static_cast<type*>(alloca((count) * sizeof(type)))
 
@@ -210,6 +211,33 @@ PyType_Spec shim_spec = {
     Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_HAVE_VECTORCALL | Py_TPFLAGS_IMMUTABLETYPE,
     shim_slots};
 
+PyObject* new_step(PyTypeObject* type, PyObject* arguments, PyObject*) {
+  const char *program, *functions;
+  if (!PyArg_ParseTuple(arguments, "ss", &program, &functions)) return nullptr;
+  Ref self(type->tp_alloc(type, 0));
+  if (!self) return nullptr;
+  StepRunner& runner = *reinterpret_cast<StepRunner*>(self.get());
+  if (!(runner.program = static_cast<const steps::Program*>(find_symbol(program)))) return nullptr;
+  const auto* found = static_cast<const steps::PythonApi* const*>(find_symbol(functions));
+  if (!found) return nullptr;
+  runner.functions = *found;
+  runner.last_error = api_functions->last_error;
+  return prepare(runner) ? self.release() : nullptr;
+}
+
+PyMethodDef step_methods[] = {
+    {"run", run_step, METH_VARARGS, nullptr},
+    {"save", save_step, METH_VARARGS, nullptr},
+    {},
+};
+PyType_Slot step_slots[] = {
+    {Py_tp_new, reinterpret_cast<void*>(new_step)},
+    {Py_tp_dealloc, reinterpret_cast<void*>(free_step)},
+    {Py_tp_methods, step_methods},
+    {},
+};
+PyType_Spec step_spec = {"gt_aot.Step", sizeof(StepRunner), 0, Py_TPFLAGS_DEFAULT, step_slots};
+
 PyObject* open_api(PyObject*, PyObject* arguments) {
   PyObject* path;
   const char *symbol, *package;
@@ -247,8 +275,10 @@ PyObject* make_module() {
 #undef GT_AOT_INTERN
   if (!numpy::import()) return nullptr;
   Ref module(PyModule_Create(&definition));
-  Ref type(module ? PyType_FromSpec(&shim_spec) : nullptr);
-  return type && PyModule_AddObjectRef(module, "Shim", type) == 0 ? module.release() : nullptr;
+  const auto add = [&](const char* name, PyType_Spec& spec) {
+    return PyModule_AddObjectRef(module, name, Ref(PyType_FromSpec(&spec))) == 0;
+  };
+  return module && add("Shim", shim_spec) && add("Step", step_spec) ? module.release() : nullptr;
 }
 
 }  // namespace

@@ -75,20 +75,21 @@ struct Names {
 inline Names names;
 inline PyObject* runtime_package;  // the name of the package that holds this extension
 
-// `foreign.py`, which is imported at the first need.
-inline PyObject* foreign_module() {
-  static PyObject* module;
+// A module of the Python runtime is imported at the first need, and kept in `module`.
+template <class... Values>
+Ref call_runtime(PyObject*& module, const char* name, const char* function, const char* format,
+                 Values... values) {
   if (!module) {
-    Ref name(PyUnicode_FromFormat("%U.foreign", runtime_package));
-    module = name ? PyImport_Import(name) : nullptr;
+    Ref whole(PyUnicode_FromFormat("%U.%s", runtime_package, name));
+    module = whole ? PyImport_Import(whole) : nullptr;
   }
-  return module;
+  return Ref(module ? PyObject_CallMethod(module, function, format, values...) : nullptr);
 }
 
 template <class... Values>
 Ref call_foreign(const char* function, const char* format, Values... values) {
-  PyObject* module = foreign_module();
-  return Ref(module ? PyObject_CallMethod(module, function, format, values...) : nullptr);
+  static PyObject* module;
+  return call_runtime(module, "foreign", function, format, values...);
 }
 
 // The argument that is being read, for messages.

@@ -1,0 +1,102 @@
+// Runs a step's instructions, twice for each call.
+//
+// The first pass checks the assumptions and the stencils' arguments, and writes nothing. There,
+// what depends on an array's contents or on a callback is unknown, and a branch on it takes both
+// sides. The second pass does the work, and checks only what the first could not.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "memory.hpp"
+
+namespace gt_aot::steps {
+
+class Machine {
+ public:
+  explicit Machine(const Program& program);
+
+  const Program& program;
+
+  // One for each path, to be filled before a call, and then the constants.
+  Value* registers() { return registers_.data(); }
+  void check(const Setting& setting, Caller& caller);
+  // After `check`.
+  void run();
+
+  // It waits for the GPU if the number lies there. An array with no dimensions is a number too.
+  Value fetched(const Value& value, const Setting& setting) const;
+
+ private:
+  struct Site {
+    std::vector<int64_t> sizes;
+    std::vector<Array> results;
+    int device = GT_AOT_CPU;
+    bool is_checked = false, is_in_place = false;
+  };
+
+  void check_variant(int number);
+  void execute_variant(int number);
+  void execute(int first, int end);
+  void execute_one(const Instruction& each);
+  Value compute(const Instruction& each);
+  void branch(const Instruction& each, int at);
+  void assume(const Instruction& each);
+  Value act(const Instruction& each);
+  Value arithmetic(const Instruction& each);
+  Value on_device(const Instruction& each, Code code, const Value& a, const Value& b);
+
+  // In machine_arrays.cpp
+  Value inspect(const Instruction& each);
+  Value view(const Instruction& each);
+  Value allocate(const Instruction& each);
+  void assign(const Instruction& each);
+  Value reduce(const Instruction& each);
+  Value element(const Instruction& each, const gt_aot_view& view);
+  Elements elements_of_number(const Value& number) const;
+  void* memory(int buffer, int64_t bytes, int device);
+  void* cell(const Instruction* each);
+  Value keep(const Instruction& each, const Array& array);
+
+  // In machine_stencils.cpp
+  void call_stencil(const Instruction& each);
+  const gt_aot_view* argument(const Instruction& each, int at, const api::ArraySpec& spec);
+  gt_aot_scalar scalar(const Instruction& each, int at, const api::ScalarSpec& spec);
+  void make_results(const Instruction& each, Site& site, const api::Stencil& stencil);
+  [[noreturn]] void refuse_call(const Instruction& each, gt_aot_status status, std::string cause);
+
+  int register_of(const Instruction& each, int at) const {
+    return program.operands[each.first + at];
+  }
+  Value& operand(const Instruction& each, int at) { return registers_[register_of(each, at)]; }
+  // The operand, unless it is absent.
+  const Value& present(const Instruction& each, int at);
+  const Array& array(const Instruction& each, int at);
+  const char* text(const Instruction& each, int at);
+  int64_t integer(const Instruction& each, int at);
+  bool has_unknown(const Instruction& each, int first = 0);
+  // The path that it came from, in backquotes.
+  std::string name_of(const Instruction& each, int at);
+  [[noreturn]] void refuse_operand(const Instruction& each, int at, const char* wanted);
+
+  std::vector<Value> registers_, operands_;
+  std::vector<std::unique_ptr<Array>> arrays_;  // by instruction
+  std::vector<std::unique_ptr<Site>> sites_;    // by instruction
+  std::vector<Buffer> buffers_;                 // the program's, then for copies, then the cells
+  Setting setting_ = {};
+  Caller* caller_ = nullptr;
+  int variant_ = 0;
+  int doubt_ = 0;  // how many branches on unknown values enclose this point
+  bool is_checking_ = false, has_grown_ = false, has_used_gpu_ = false;
+};
+
+inline bool is_number(const Value& value) {
+  return value.kind == Kind::number || (value.kind == Kind::array && value.array->view.rank == 0);
+}
+
+inline bool is_on_device(const Value& value) {
+  return value.kind == Kind::array ? value.array->view.device == GT_AOT_CUDA : value.on_device;
+}
+
+}  // namespace gt_aot::steps
