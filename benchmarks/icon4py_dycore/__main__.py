@@ -8,6 +8,7 @@ in. It takes 6 to 20 minutes on two cores to compile them, so FOLDER keeps its c
 
 import argparse
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -21,7 +22,8 @@ ONLY_FOR_OUTPUT_AND_RANKS = ("uxarray", "zarr", "serialbox", "pymetis")
 
 def build(root: Path, target: str, limited_area: bool) -> None:
     shutil.copytree(EXAMPLE, root, dirs_exist_ok=True)
-    record = (root / "baroclinic_wave.recorded.toml").read_text()
+    shutil.copytree(EXAMPLE / "wave_steps", root, dirs_exist_ok=True)
+    record = (root / "gt-aot.recorded.toml").read_text()
     if limited_area:
         record = record.replace('"limited_area" = [false]', '"limited_area" = [true]')
     (root / "gt-aot.recorded.toml").write_text(record)
@@ -70,6 +72,21 @@ def record(root: Path) -> None:
     print(f"{run:.0f} s and {then:.0f} s, {(run + then) / cold:.2f} of a cold build's {cold:.0f} s")
 
 
+def host_time(root: Path) -> None:
+    """All that a substep takes beside its kernels, which are replaced by ones that do nothing."""
+    prefix, here = root / "icon_prebuilt/aot/_gt_aot", Path(__file__).parent / "host_time"
+    states = (sys.executable, "-Wignore", "time_loop.py", ".", "--splits", "1", "--levels", "20")
+    subprocess.run(states, cwd=root, check=True, capture_output=True)
+    library = prefix / "lib/libicon_prebuilt_stencils.so"
+    symbols = subprocess.check_output(["nm", "--dynamic", library], text=True)
+    tables = re.findall(r"icon_prebuilt_private_[0-9a-f]{16}", symbols)
+    sources = (prefix / "share/icon_prebuilt/icon_prebuilt.f90", *sorted(here.iterdir()))
+    headers = Path(__file__).resolve().parents[2] / "gt_aot/runtime/native/include"
+    command = ["gfortran", "-O2", f"-I{headers}", *sources, library, f"-Wl,-rpath,{library.parent}"]
+    subprocess.run([*command, "-o", "substeps"], cwd=root, check=True)
+    subprocess.run("./substeps", cwd=root, env={"TABLES": " ".join(tables)}, check=True)
+
+
 def main() -> None:
     raw = argparse.RawDescriptionHelpFormatter
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=raw)
@@ -81,6 +98,7 @@ def main() -> None:
     parser.add_argument("--limited-area", action="store_true")
     parser.add_argument("--start-up", action="store_true", help="time the way to the first step")
     parser.add_argument("--record", action="store_true", help="time a record and its build")
+    parser.add_argument("--host-time", action="store_true", help="of a substep from Fortran")
     parser.add_argument("--no-jit", action="store_true")
     chosen = parser.parse_args()
 
@@ -91,6 +109,8 @@ def main() -> None:
     os.environ.update(GT4PY_BUILD_CACHE_LIFETIME="persistent", GT4PY_BUILD_CACHE_DIR=str(folder))
     if chosen.start_up:
         return start_up(root, not chosen.no_jit)
+    if chosen.host_time:
+        return host_time(root)
     sys.path.insert(0, str(root))
     sys.modules.update({name: mock.MagicMock() for name in ONLY_FOR_OUTPUT_AND_RANKS})
     import measure

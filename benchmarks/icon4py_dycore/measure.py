@@ -1,5 +1,6 @@
 """Checks each program against the JIT, and times both in turns."""
 
+import contextlib
 import statistics
 import sys
 import time
@@ -20,7 +21,7 @@ def report(model: Model, turns: int) -> None:
     print(f"{model.cells} cells, {model.levels} levels, on the {model.target}")
     print(f"{'':66}calls  gt-aot µs     JIT µs  speed-up  streamed µs  difference")
     bandwidth = bytes_per_second(model, turns)
-    step = seconds(model, model.step, turns)
+    step = whole_steps(model, turns)
     counts = Counter(each.kind for each in model.calls)
     together, worst = Counter(), 0.0
     for kind, call in {each.kind: each for each in model.calls}.items():
@@ -31,9 +32,24 @@ def report(model: Model, turns: int) -> None:
         switches = "".join(str(int(value)) for _, value in kind[1])
         show(f"{call.program.name[:60]} {switches}", counts[kind], taken, f"{difference:12.0e}")
     show("all programs", len(model.calls), together)
-    show("a step", len(model.calls), {**step, "streamed": together["streamed"]})
+    step["streamed"] = together["streamed"]
+    show("a time step, stencil by stencil", len(model.calls), step)
+    show("a time step, with native steps", 6, {**step, "gt-aot": step["steps"]})
     if worst > TOLERANCE:
         sys.exit(f"a field differs from the JIT's by {worst:.0e} of its largest value")
+
+
+def whole_steps(model: Model, turns: int) -> dict[str, float]:
+    taken = {side: [] for side in (*model.sides, "steps")}
+    for _ in range(turns):
+        for side, times in taken.items():
+            with model.as_steps() if side == "steps" else contextlib.nullcontext():
+                model.wait()
+                start = time.perf_counter()
+                model.step(side)
+                model.wait()
+                times.append(time.perf_counter() - start)
+    return {side: statistics.median(times) for side, times in taken.items()}
 
 
 def show(what: str, calls: int, taken: dict[str, float], more: str = "") -> None:
@@ -72,7 +88,7 @@ def bytes_per_second(model: Model, turns: int) -> float:
 
     def stream(_side: str) -> None:
         if model.target == "cuda":  # a program's call would take as long as its copy
-            copy.ndarray[...] = source.ndarray
+            copy.ndarray.data.copy_from_device_async(source.ndarray.data, source.ndarray.nbytes)
         else:
             program(source, copy, offset_provider={})
 

@@ -1,7 +1,10 @@
 """The baroclinic wave in icon4py's own driver, with programs that run on either backend."""
 
+import contextlib
 import logging
 import time
+import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -77,6 +80,32 @@ class Model:
         self.log = self.calls = []
         self.step("gt-aot")
         self.log = None
+        granules = self._driver.granules
+        owners = (granules.solve_nonhydro, granules.solve_nonhydro.velocity_advection)
+        self._programs = [
+            (owner, name, each)
+            for owner in (*owners, granules.diffusion)
+            for name, each in vars(owner).items()
+            if isinstance(each, Program)
+        ]
+        self._steps = {(type(owners[0]), "time_step"), (type(granules.diffusion), "run")}
+
+    @contextlib.contextmanager
+    def as_steps(self) -> Iterator[None]:
+        """As `activate()` has it, which would also take GT4Py's JIT away."""
+        from icon_prebuilt.aot._gt_aot import activate_steps
+
+        written = {place: getattr(*place) for place in self._steps}
+        activate_steps.install("icon_prebuilt")
+        for owner, name, program in self._programs:
+            setattr(owner, name, program.prebuilt)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("error", ".*runs as written")
+            yield
+        for owner, name, program in self._programs:
+            setattr(owner, name, program)
+        for place, function in written.items():
+            setattr(*place, function)
 
     def compile_jit(self) -> None:
         """Only the variants that a step calls."""

@@ -1,4 +1,4 @@
-"""The links of a step's paths that lead from a stencil, of any frontend, to what was built of it."""
+"""The links of a step's paths that lead from a stencil of any frontend to its build."""
 
 from __future__ import annotations
 

@@ -80,8 +80,8 @@ def defaults(state: State, inputs: list[Input]) -> Iterator[str]:
         if links and isinstance(root.sample, ModuleType) and is_constant(each.sample):
             value = sources.literals(state, root.sample).get(links[0].link[1], UNKNOWN)
             for link in links[1:]:
-                is_known = isinstance(value, tuple) and link.link[0] == "item"
-                value = value[link.link[1]] if is_known else UNKNOWN
+                kind, key = link.link
+                value = value[key] if isinstance(value, tuple) and kind == "item" else UNKNOWN
         if value is not UNKNOWN and value == each.sample:
             yield f"default({each.text}, {Printer(set()).operand(value)})"
 
