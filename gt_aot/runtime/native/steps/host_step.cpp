@@ -1,6 +1,7 @@
 #include "host_step.hpp"
 
 #include <algorithm>
+#include <string_view>
 
 #include "array_operations.hpp"
 #include "failure.hpp"
@@ -86,6 +87,15 @@ void HostStep::load(const char* file, int device) {
     fail(GT_AOT_TYPE_ERROR, "the device must be GT_AOT_CPU or GT_AOT_CUDA");
   State loaded = initial_state(program, machine_.registers());
   load_state(program, loaded, file, device);
+  // With the constant's own address, an assumption on a text need not compare its letters.
+  std::map<std::string_view, const char*> constants;
+  for (const Constant& each : program.constants) {
+    if (each.kind == Kind::text) constants[each.text] = each.text;
+  }
+  for (Slot& each : loaded.slots) {
+    if (each.value.kind == Kind::text)
+      each.value.text = constants.try_emplace(each.value.text, each.value.text).first->second;
+  }
   std::swap(state_.slots, loaded.slots);
   std::swap(state_.blocks, loaded.blocks);
   std::swap(state_.texts, loaded.texts);
@@ -247,7 +257,7 @@ void HostStep::bind(const gt_aot_value* keywords, int64_t count) {
   Value* const inputs = machine_.registers();
   for (const int path : operands_) {
     Value& value = inputs[path] = state_.slots[slots_at_start_[path]].value;
-    if (program.paths[path].traits & ASSIGNED && value.kind == Kind::array)
+    if (value.kind == Kind::array && program.paths[path].traits & ASSIGNED)
       value.array = &(arrays_at_start_[path] = *value.array);
   }
   size_t next = 0;  // hosts mostly keep the order

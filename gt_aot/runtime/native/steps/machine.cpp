@@ -18,11 +18,6 @@ bool is_same_object(const Value& a, const Value& b) {
   return a.integer == b.integer;
 }
 
-bool reads_memory(const Value& value) {
-  return value.kind == Kind::unknown || value.on_device ||
-         (value.kind == Kind::array && value.array->view.rank == 0);
-}
-
 Value typed_like(const Value& number) {
   return number.kind == Kind::array ? whole_number(0, number.array->view.dtype, false) : number;
 }
@@ -189,8 +184,10 @@ Value Machine::compute(const Instruction& each) {
 }
 
 void Machine::assume(const Instruction& each) {
-  const Value &found = operand(each, 0), &wanted = operand(each, 1);
   if (!is_checking_) return;
+  const Value &found = operand(each, 0), &wanted = operand(each, 1);
+  const bool has_same_bits = found.dtype == wanted.dtype && found.integer == wanted.integer;
+  if (found.kind == wanted.kind && has_same_bits && !found.on_device) return;
   if (found.kind == wanted.kind &&
       (found.kind == Kind::text     ? !strcmp(found.text, wanted.text)
        : found.kind == Kind::number ? !found.on_device && binary(Code::eq, found, wanted).integer
@@ -237,7 +234,7 @@ Value Machine::arithmetic(const Instruction& each) {
   }
   if (!are_numbers) refuse_operand(each, is_number(a) ? first + count - 1 : first, "a number");
   if (code == Code::round && a.kind == Kind::array) refuse_operand(each, 0, "no array");
-  if (is_checking_ && (reads_memory(a) || reads_memory(b))) return of_kind(Kind::unknown);
+  if (is_checking_ && (is_read_late(a) || is_read_late(b))) return of_kind(Kind::unknown);
 
   const char* const name = is_named ? text(each, 0) : "";
   if (code == Code::numpy && !strcmp(name, "maximum")) code = Code::maximum;
@@ -276,10 +273,8 @@ bool Machine::has_unknown(const Instruction& each, int first) {
   return false;
 }
 
-const Value& Machine::present(const Instruction& each, int at) {
-  const Value& value = operand(each, at);
-  if (value.kind == Kind::missing) give_up(name_of(each, at) + " has no value");
-  return value;
+void Machine::refuse_absence(const Instruction& each, int at) {
+  give_up(name_of(each, at) + " has no value");
 }
 
 const char* Machine::text(const Instruction& each, int at) {

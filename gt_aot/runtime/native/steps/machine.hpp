@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "memory.hpp"
+#include "passed_calls.hpp"
 
 namespace gt_aot::steps {
 
@@ -30,6 +31,10 @@ class Machine {
 
  private:
   struct Site {
+    explicit Site(const api::Stencil& stencil)
+        : passed(stencil), sizes(stencil.size_count), results(stencil.result_count) {}
+
+    PassedCalls passed;
     std::vector<int64_t> sizes;
     std::vector<Array> results;
     int device = GT_AOT_CPU;
@@ -63,7 +68,10 @@ class Machine {
   void call_stencil(const Instruction& each);
   const gt_aot_view* argument(const Instruction& each, int at, const api::ArraySpec& spec);
   gt_aot_scalar scalar(const Instruction& each, int at, const api::ScalarSpec& spec);
+  bool is_settled(const Instruction& each, const api::Stencil& stencil);
   void make_results(const Instruction& each, Site& site, const api::Stencil& stencil);
+  [[noreturn]] GT_AOT_COLD void refuse_argument(const Instruction& each, const char* name,
+                                                gt_aot_status status, const std::string& cause);
   [[noreturn]] void refuse_call(const Instruction& each, gt_aot_status status, std::string cause);
 
   int register_of(const Instruction& each, int at) const {
@@ -71,7 +79,12 @@ class Machine {
   }
   Value& operand(const Instruction& each, int at) { return registers_[register_of(each, at)]; }
   // The operand, unless it is absent.
-  const Value& present(const Instruction& each, int at);
+  const Value& present(const Instruction& each, int at) {
+    const Value& value = operand(each, at);
+    if (value.kind == Kind::missing) refuse_absence(each, at);
+    return value;
+  }
+  [[noreturn]] GT_AOT_COLD void refuse_absence(const Instruction& each, int at);
   const Array& array(const Instruction& each, int at);
   const char* text(const Instruction& each, int at);
   int64_t integer(const Instruction& each, int at);
@@ -93,6 +106,12 @@ class Machine {
 
 inline bool is_number(const Value& value) {
   return value.kind == Kind::number || (value.kind == Kind::array && value.array->view.rank == 0);
+}
+
+// The check before a call cannot know it.
+inline bool is_read_late(const Value& value) {
+  return value.kind == Kind::number ? value.on_device
+                                    : value.kind == Kind::unknown || is_number(value);
 }
 
 inline bool is_on_device(const Value& value) {

@@ -19,21 +19,12 @@ void Machine::call_stencil(const Instruction& each) {
   const api::Stencil& stencil = *program.stencils[each.detail];
   const int given = stencil.array_count - stencil.result_count;
   std::unique_ptr<Site>& own = sites_[&each - program.instructions.items];
-  if (!own)
-    own.reset(new Site{std::vector<int64_t>(stencil.size_count),
-                       std::vector<Array>(stencil.result_count)});
+  if (!own) own = std::make_unique<Site>(stencil);
   Site& site = *own;
 
   if (is_checking_) {
     site.is_checked = false;
-    // No guard looks at a real number.
-    for (int at = 0; at < given + stencil.scalar_count; ++at) {
-      const Value& value = operand(each, at);
-      const bool is_late = value.kind == Kind::unknown ||
-                           (at >= given && value.kind != Kind::number && is_number(value)) ||
-                           value.on_device;
-      if (is_late && (at < given || stencil.scalars[at - given].dtype < GT_AOT_FLOAT32)) return;
-    }
+    if (!is_settled(each, stencil)) return;
   }
 
   auto* views = GT_AOT_ON_STACK(const gt_aot_view*, stencil.array_count);
@@ -48,10 +39,9 @@ void Machine::call_stencil(const Instruction& each) {
                         operand(each, at).array->flavour == Flavour::hosts;
   }
   for (int at = 0; at < stencil.result_count; ++at) views[given + at] = &(results[at] = {});
-  const char* letter =
-      stencil.halos ? stencil.parameters : "";  // in upper case for what is not read
+  const char* letter = stencil.halos ? stencil.parameters : "";  // upper case for what is not read
   for (int at = 0; at < stencil.scalar_count; ++at) {
-    letter += strspn(letter, "aA");
+    while (*letter == 'a' || *letter == 'A') ++letter;
     const bool is_unused = *letter && *letter++ == 'S';
     scalars[at] = is_unused ? gt_aot_scalar{} : scalar(each, given + at, stencil.scalars[at]);
   }
@@ -61,7 +51,12 @@ void Machine::call_stencil(const Instruction& each) {
   call.gpu = setting_.gpu;
   if (!site.is_checked) {
     call.blank_results = results;
-    if (const gt_aot_status status = api::check(call)) refuse_call(each, status, api::last_error());
+    if (!site.passed.recall(call) ||
+        stencil.result_count) {  // the guards give results their shapes
+      if (const gt_aot_status status = api::check(call))
+        refuse_call(each, status, api::last_error());
+      site.passed.remember(call);
+    }
     site.is_checked = true, site.device = call.device, site.is_in_place = call.is_in_place;
     for (int at = 0; at < stencil.result_count; ++at) site.results[at].view = results[at];
     make_results(each, site, stencil);
@@ -86,6 +81,19 @@ void Machine::call_stencil(const Instruction& each) {
   }
 }
 
+// Whether the check before the call knows all that the guards look at. None looks at a real number.
+bool Machine::is_settled(const Instruction& each, const api::Stencil& stencil) {
+  const int given = stencil.array_count - stencil.result_count;
+  for (int at = 0; at < given; ++at) {
+    if (operand(each, at).kind == Kind::unknown) return false;
+  }
+  for (int at = 0; at < stencil.scalar_count; ++at) {
+    if (stencil.scalars[at].dtype < GT_AOT_FLOAT32 && is_read_late(operand(each, given + at)))
+      return false;
+  }
+  return true;
+}
+
 void Machine::make_results(const Instruction& each, Site& site, const api::Stencil& stencil) {
   const api::ArraySpec* spec = stencil.arrays + stencil.array_count - stencil.result_count;
   for (int at = 0; at < stencil.result_count; ++at, ++spec) {
@@ -101,55 +109,60 @@ void Machine::make_results(const Instruction& each, Site& site, const api::Stenc
 const gt_aot_view* Machine::argument(const Instruction& each, int at, const api::ArraySpec& spec) {
   static const gt_aot_view blank = {};
   if (spec.traits & api::UNUSED) return &blank;
-  const auto refuse = [&](gt_aot_status status, const std::string& cause) {
-    const char* stencil = program.stencils[each.detail]->name;
-    refuse_call(each, status, formatted("%s: argument '%s' %s", stencil, spec.name, cause.c_str()));
-  };
   const Value& value = present(each, at);
   const bool takes_fields = spec.traits & (api::FIELD | api::TABLE);
   if (value.kind != Kind::array || (value.array->flavour == Flavour::field && !takes_fields)) {
-    refuse(GT_AOT_TYPE_ERROR,
-           formatted("must be an array of %s, got ", DTYPES[spec.dtype].name) + describe(value));
+    refuse_argument(
+        each, spec.name, GT_AOT_TYPE_ERROR,
+        formatted("must be an array of %s, got ", DTYPES[spec.dtype].name) + describe(value));
   }
   const Array& array = *value.array;
   if (array.has_skip_values && (spec.traits & (api::TABLE | api::SKIP_VALUES)) == api::TABLE)
-    refuse(GT_AOT_VALUE_ERROR, "has skip values, but was built for none");
+    refuse_argument(each, spec.name, GT_AOT_VALUE_ERROR, "has skip values, but was built for none");
   const char* expected = array.view.rank == spec.rank ? spec.dimension_names : nullptr;
-  for (int d = 0; expected && d < spec.rank; ++d, expected += strlen(expected) + 1) {
-    const char* found = array.dimension_names[d];
-    if (found && *expected && strcmp(found, expected))
-      refuse(GT_AOT_TYPE_ERROR,
-             formatted("must have %s as dimension %d, got %s", expected, d, found));
+  for (int d = 0; expected && d < spec.rank && array.dimension_names[d]; ++d) {
+    const char* const found = array.dimension_names[d];
+    int length = 0;
+    while (expected[length] && expected[length] == found[length]) ++length;
+    if (*expected && expected[length] != found[length]) {
+      refuse_argument(each, spec.name, GT_AOT_TYPE_ERROR,
+                      formatted("must have %s as dimension %d, got %s", expected, d, found));
+    }
+    expected += length + 1;
   }
   return &array.view;
 }
 
 // A number may widen in kind, from integer to real, but never narrow.
 gt_aot_scalar Machine::scalar(const Instruction& each, int at, const api::ScalarSpec& spec) {
-  const Value& given = present(each, at);
-  if (is_checking_ && (given.kind == Kind::unknown || given.on_device ||
-                       (given.kind == Kind::array && is_number(given))))
-    return {};
+  const Value* number = &present(each, at);
   const auto refuse = [&](gt_aot_status status, const char* cause) {
-    refuse_call(each, status,
-                formatted("%s: argument '%s' %s %s, got %s", program.stencils[each.detail]->name,
-                          spec.name, cause, DTYPES[spec.dtype].name, describe(given).c_str()));
+    refuse_argument(each, spec.name, status,
+                    formatted("%s %s, got ", cause, DTYPES[spec.dtype].name) + describe(*number));
   };
-  if (!is_number(given)) refuse(GT_AOT_TYPE_ERROR, "must be a number of");
-  const Value number =
-      given.kind == Kind::number && !given.on_device ? given : fetched(given, setting_);
-  if (spec.dtype == GT_AOT_FLOAT64 || spec.dtype == GT_AOT_COMPLEX128)
-    return api::pack(as_real(number));
+  Value read;
+  if (is_read_late(*number)) {
+    if (is_checking_) return {};
+    number = &(read = fetched(*number, setting_));
+  }
+  if (number->kind != Kind::number) refuse(GT_AOT_TYPE_ERROR, "must be a number of");
   if (spec.dtype >= GT_AOT_FLOAT32) {
-    const double real = as_real(number);
+    const double real = as_real(*number);
+    if (spec.dtype == GT_AOT_FLOAT64 || spec.dtype == GT_AOT_COMPLEX128) return api::pack(real);
     if (std::isinf(float(real)) && !std::isinf(real)) refuse(GT_AOT_OVERFLOW_ERROR, "does not fit");
     return api::pack(float(real));
   }
-  if (is_real(number.dtype)) refuse(GT_AOT_TYPE_ERROR, "must be a whole number of");
-  if (!fits(number.integer, spec.dtype))
+  if (is_real(number->dtype)) refuse(GT_AOT_TYPE_ERROR, "must be a whole number of");
+  if (number->dtype != spec.dtype && !fits(number->integer, spec.dtype))
     refuse(spec.dtype == GT_AOT_BOOL ? GT_AOT_TYPE_ERROR : GT_AOT_OVERFLOW_ERROR, "does not fit");
   return with_type(spec.dtype,
-                   [&](auto zero) { return api::pack(decltype(zero)(number.integer)); });
+                   [&](auto zero) { return api::pack(decltype(zero)(number->integer)); });
+}
+
+void Machine::refuse_argument(const Instruction& each, const char* name, gt_aot_status status,
+                              const std::string& cause) {
+  const char* stencil = program.stencils[each.detail]->name;
+  refuse_call(each, status, formatted("%s: argument '%s' ", stencil, name) + cause);
 }
 
 // The message also says which input each parameter that it names is.
