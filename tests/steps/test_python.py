@@ -122,7 +122,7 @@ def test_another_method_or_an_alias_runs_as_written(examples, native, cores):
 
     first, second = examples.State("a"), examples.State("b")
     assert (native("moved")(first, second), second.u) == (0.0, "a")
-    with pytest.warns(RuntimeWarning, match="`target` and `source` are two objects"):
+    with pytest.warns(RuntimeWarning, match="`source` and `target` are two objects"):
         assert native("moved")(first, first) == 1.0
 
 

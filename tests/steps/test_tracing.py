@@ -55,7 +55,7 @@ def traced(model):
         ),
         ("if self.a.max() > 2: print(1)", "it calls `print`"),
         ("Model.count = 1", "it assigns to `count` of"),
-        ("for _ in range(10**12): break", "the step has more than 50,000 passes of a loop"),
+        ("for _ in range(10**12): break", "the step has more than 10,000 passes of a loop"),
     ],
 )
 def test_what_cannot_be_traced_fails_the_record(tmp_path, body, cause):

@@ -68,11 +68,13 @@ class _Listing:
         """Those on values come first, and then those on the structure of the model."""
         own = self._step.instructions[first:end]
         for each in sorted(own, key=self._is_structural):
-            names = [self._formula(operand) for operand in each.operands[:2]]
+            names = [self._formula(operand) for operand in each.operands]
             if each.code == "assume":
                 yield f"{names[0]} == {names[1]}" + f"  ({each.text})" * bool(each.text)
-            elif each.code in ("assume_same", "assume_apart"):
-                yield f"{names[0]} is {'not ' * (each.code == 'assume_apart')}{names[1]}"
+            elif each.code == "assume_same":
+                yield f"{names[0]} is {names[1]}"
+            elif each.code == "assume_apart":
+                yield f"these are separate objects: {', '.join(names)}"
             elif each.code in ("refuse", "fail"):
                 yield f"it does not come to {each.text}"
 

@@ -38,8 +38,11 @@ def merged_text(
             name,
         )
         return None
-    for cause in dict.fromkeys(x for each in traced for x in each["warnings"]):
+    by_place = {x.partition(": ")[0]: x for each in traced for x in each["warnings"]}
+    for cause in by_place.values():
         log.warning("the step %s assumes that it never comes to %s", name, cause)
+    for note in dict.fromkeys(x for each in traced for x in each["notes"]):
+        log.warning("the step %s: %s.", name, note)
 
     sources = {key: x for each in traced for key, x in each["sources"].items()}
     declarations = {x for each in traced for x in each["declarations"]}

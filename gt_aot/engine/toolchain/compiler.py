@@ -91,7 +91,10 @@ class Compiler:
         return self._fetch("objects", await self._key(unit)) is not None
 
     async def _key(self, unit: TranslationUnit) -> str:
-        return digest.of_values(await self._identity(unit.flags), str(_place(unit)), unit.files)
+        beside = None if unit.files else digest.of_tree(NATIVE_DIR)  # a runtime source may see all
+        return digest.of_values(
+            await self._identity(unit.flags), beside, str(_place(unit)), unit.files
+        )
 
     async def _compile(self, unit: TranslationUnit) -> ObjectFile:
         key = await self._key(unit)
@@ -175,7 +178,7 @@ class Compiler:
         return digest.of_values(
             tools.identity,
             level and (level.flags, level.identity),
-            digest.of_tree(NATIVE_DIR),
+            digest.of_tree(emit.INCLUDE_DIR),
             (flags.fp_mode, flags.is_kernel, flags.needs, flags.headers.identity, flags.optimise),
         )
 

@@ -33,6 +33,8 @@ class Assignments:
                 self._classes.union(*node.operands)
         while self._share_links():
             pass
+        keys = (key for each in inputs.all for key in each.key if isinstance(key, Input))
+        self._keys = {link for key in keys for link in key.lineage}
         self._shared = {x for each in self._classes.to_sets() if len(each) > 1 for x in each}
 
     def class_of(self, path: Input) -> Input:
@@ -42,8 +44,7 @@ class Assignments:
     def stores(self, node: Node) -> Iterator[Node]:
         """Those of a host: one for each path that changes."""
         (place,) = node.operands
-        keys = (key for each in self._inputs.all for key in each.key if isinstance(key, Input))
-        if any(place in key.lineage for key in keys):
+        if place in self._keys:
             yield Node("refuse_host", (), f"it assigns to `{place.text}`, which is also a key")
         yield from self._stores(place, node.value, node.text)
 

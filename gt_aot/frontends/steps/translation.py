@@ -17,7 +17,7 @@ _BINARY = "add sub mul truediv floordiv mod pow and_ or_ xor lshift rshift eq ne
 _UNARY = "neg pos invert abs truth not_ int float round item is_none is_array rank dtype ndarray"
 _OPERAND_COUNTS: dict[str, Sequence[int]] = {
     **dict.fromkeys(_UNARY.split(), (1,)),
-    **dict.fromkeys((*_BINARY.split(), "cast", "extent", "assume_same", "assume_apart"), (2,)),
+    **dict.fromkeys((*_BINARY.split(), "cast", "extent", "assume_same"), (2,)),
     **dict.fromkeys(("select", "reduce", "allocate_like"), (3,)),
     **dict.fromkeys(("math", "numpy"), (2, 3)),
     "assign": (2,),
@@ -77,6 +77,8 @@ class Translation:
                 return stencil_calls.call(code, family, operation)
             case "assume", (value, expected, *reason):
                 code.add("assume", value, expected, text="".join(reason))
+            case "assume_apart", (tuple(assigned), tuple(others)):
+                code.add("assume_apart", *assigned, *others, detail=len(assigned))
             case "refuse", (str(reason),):
                 code.add("refuse", text=reason)
             case "fail", (str(reason), str(kind)):

@@ -6,14 +6,15 @@ import functools
 import inspect
 import itertools
 import json
+import time
 from collections.abc import Callable
 from typing import Any
 
 from ..python import step_functions
 from . import facts
 
-_CALLS_TRACED = 32
-"""After so many, only calls whose number is a power of two are."""
+_CALLS_TRACED, _SECONDS_OF_TRACING = 32, 10
+"""After either, only calls whose number is a power of two are traced."""
 
 
 def start() -> None:
@@ -26,13 +27,16 @@ def _watched(
     name: str, host_calls: list[str], function: Any, has_instance: bool
 ) -> Callable[..., Any]:
     signature, numbers = inspect.signature(function, follow_wrapped=False), itertools.count(1)
+    spent = 0.0
 
     def watched(*arguments: Any, **keywords: Any) -> Any:
-        number = next(numbers)
-        if number <= _CALLS_TRACED or number.bit_count() == 1:
+        nonlocal spent
+        number, start = next(numbers), time.monotonic()
+        if number.bit_count() == 1 or (number <= _CALLS_TRACED and spent < _SECONDS_OF_TRACING):
             given = signature.bind(*arguments, **keywords)
             given.apply_defaults()
             _trace(name, function, given.arguments, has_instance, host_calls)
+            spent += time.monotonic() - start
         return function(*arguments, **keywords)
 
     return watched

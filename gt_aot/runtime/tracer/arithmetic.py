@@ -71,7 +71,6 @@ _MEANINGS: dict[str, Callable[..., Any]] = {
     "math": lambda name, *given: getattr(math, name)(*given),
     "numpy": lambda name, *given: getattr(np, name)(*given),
 }
-IS = ast.Is()
 _MAY_RAISE = ("truediv", "floordiv", "mod", "pow", "math", "int", "round")
 _TRUTHS = ("truth", "not_", "is_none", "is_")
 
@@ -136,6 +135,10 @@ def binary(state: State, node: ast.operator, a: Value, b: Value) -> Value:
             else:
                 items = containers.items(state, sequence) * containers.count(state, other)
             return tuple(items) if kind == "tuple" else containers.new(state, list, tuple(items))
+        if kind == "dict" and name == "or_":
+            return containers.new(
+                state, dict, containers.pairs(state, a) | containers.pairs(state, b)
+            )
     if isinstance(a, Library) and name == "or_":  # a union of types
         return (a, b)
     return _apply(state, name, a, b)

@@ -221,7 +221,7 @@ def _construct(state: State, kind: Input, arguments: list[Value], keywords: Keyw
         raise Untraceable(f"it makes a `{sample.__qualname__}`", "Make that before the step")
     if is_named_tuple or (dataclasses.is_dataclass(sample) and not is_written):
         fields = _fields(state, kind, arguments, keywords)
-        state.heap.update({(made, ("attribute", name)): each for name, each in fields.items()})
+        state.heap.assign_all({(made, ("attribute", name)): each for name, each in fields.items()})
         if is_named_tuple:
             state.heap[made, containers.CONTENTS] = tuple(fields.values())
         elif hasattr(sample, "__post_init__"):

@@ -10,7 +10,7 @@ from typing import Any
 
 from ..python import step_paths
 from . import arithmetic, arrays, calls, objects
-from .state import MOST_OPERATIONS, State, too_large
+from .state import MOST_PASSES, State, too_large
 from .values import (
     UNKNOWN,
     Choice,
@@ -93,8 +93,8 @@ def _replace(state: State, owner: Local, change: Callable[[Any], Any]) -> None:
 
 def count(state: State, value: Value, what: str = "a count") -> int:
     number = int(arithmetic.literal(state, value, what))
-    if number > MOST_OPERATIONS:
-        raise too_large(f"{MOST_OPERATIONS:,} passes of a loop")
+    if number > MOST_PASSES:
+        raise too_large(f"{MOST_PASSES:,} passes of a loop")
     return number
 
 
@@ -118,7 +118,8 @@ def lazy_items(state: State, value: Value) -> list[Callable[[], Value]]:
     if isinstance(value, Lazy):
         if value.is_iterator and (value, "used") in state.heap:
             raise Untraceable("it goes through an iterator twice", "Make it a list")
-        state.heap[value, "used"] = True
+        if value.is_iterator:
+            state.heap[value, "used"] = True
         return value.items
     if _is_dict(state, value):
         return [functools.partial(_same, key) for key in keys(state, value)]
@@ -269,8 +270,7 @@ def _entry(state: State, owner: Value, key: Any) -> Value:
         if key not in _contents(state, owner):
             raise Raised(KeyError, describe(key))
         return _contents(state, owner)[key]
-    stored = (x for link, owners in state.owners.items() if link[0] == "item" for x in owners)
-    if isinstance(key, Input) and any(each.sample is owner.sample for each in stored):
+    if isinstance(key, Input) and state.aliases.has_changed_items(owner):
         raise Untraceable(f"`{owner.text}` is assigned to, and has keys that are objects")
     found = objects.read(state, owner, ("item", key))
     if isinstance(found, Input) and found.sample is UNKNOWN and (state.is_taken or state.handlers):

@@ -36,7 +36,8 @@ def parameters(
                 yield f"default({parameter.arg}, {Printer(set()).operand(value)})"
 
 
-def types(inputs: list[Input], function: FunctionType) -> Iterator[str]:
+def types(inputs: list[Input], function: FunctionType, instance: Input | None) -> Iterator[str]:
+    """Python's own numbers need one only as keywords."""
     for each in inputs:
         sample = each.sample.ndarray if is_field(each.sample) else each.sample
         if each.link[0] not in ("", "attribute", "item"):
@@ -45,7 +46,7 @@ def types(inputs: list[Input], function: FunctionType) -> Iterator[str]:
             yield f"takes({each.text}, {sample.dtype.name!r}, {sample.ndim})"
         elif hasattr(sample, "dtype") and is_number(sample):
             yield f"takes({each.text}, {sample.dtype.name!r})"
-        elif is_number(sample):
+        elif is_number(sample) and each.root is not instance:
             kind = next(x for x in (bool, int, float) if isinstance(sample, x))
             is_real = function.__annotations__.get(each.text) in (float, "float")
             yield f"takes({each.text}, {'float' if is_real else kind.__name__!r})"

@@ -39,7 +39,7 @@ _ELEMENTARY = (
     *("tanh", "fabs", "floor", "ceil", "trunc", "isnan", "isinf", "isfinite", "copysign"),
 )
 _OF_MATH = (*_ELEMENTARY, "asin", "acos", "atan", "atan2", "pow", "fmod")
-_OF_NUMPY = (*_ELEMENTARY, "arcsin", "arccos", "arctan", "arctan2", "maximum", "minimum")
+_OF_NUMPY = (*_ELEMENTARY, "arcsin", "arccos", "arctan", "arctan2", "maximum", "minimum", "power")
 _DTYPES = (
     "bool",
     "float32",
@@ -64,8 +64,17 @@ def _as(*names: str) -> Callable[[Function], Function]:
     return register
 
 
-def _numbers(operation: str, *fixed: str) -> Function:
-    return lambda state, *given: apply(state, operation, *fixed, *given)
+def _of_math(name: str) -> Function:
+    return lambda state, *given: apply(state, "math", name, *given)
+
+
+def _of_numpy(name: str) -> Function:
+    def run(state: State, *given: Value, dtype: Value = None) -> Value:
+        if dtype is not None:
+            given = tuple(apply(state, "cast", x, arithmetic.dtype_of(state, dtype)) for x in given)
+        return apply(state, "numpy", name, *given)
+
+    return run
 
 
 def _cast(dtype: str) -> Function:
@@ -85,8 +94,8 @@ def _nothing_around(state: State, *arguments: Value, **keywords: Value) -> Gener
 
 
 _FUNCTIONS.update(
-    {f"math.{name}": _numbers("math", name) for name in _OF_MATH}
-    | {f"numpy.{name}": _numbers("numpy", name) for name in _OF_NUMPY}
+    {f"math.{name}": _of_math(name) for name in _OF_MATH}
+    | {f"numpy.{name}": _of_numpy(name) for name in _OF_NUMPY}
     | {f"numpy.{name}": _cast(name) for name in _DTYPES}
     | {f"numpy.{name}": _reduction(name.replace("am", "m")) for name in ("amax", "amin")}
     | {f"numpy.{name}": _reduction(name) for name in arrays.REDUCTIONS}
@@ -119,6 +128,8 @@ _FUNCTIONS.update(
         "numpy.copy": lambda state, a, order="K": arrays.copy(state, a, None, order),
         "numpy.array": lambda state, a, dtype=None, order="K": arrays.copy(state, a, dtype, order),
         "numpy.copyto": lambda state, dst, src: arrays.assign(state, dst, ..., src),
+        "dace.unroll": lambda state, items: items,
+        "dace.nounroll": lambda state, items: items,
         "gt4py.next.domain": lambda state, ranges: ranges,
     }
 )

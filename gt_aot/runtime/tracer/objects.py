@@ -13,6 +13,7 @@ import numpy as np
 from ..python import step_paths
 from ..python.step_paths import class_member, identity
 from . import arithmetic, arrays, calls, containers, host_calls, operands, sources, stencils
+from .aliases import Link
 from .state import Key, State
 from .values import (
     UNKNOWN,
@@ -35,8 +36,6 @@ from .values import (
     is_number,
     sample_of,
 )
-
-Link = tuple[str, Any]
 
 _LOGGING = ("debug", "info", "warning", "error", "critical", "log")
 _OF_A_MODEL = ("function ", "class ", "a ", "an instance of ")
@@ -237,9 +236,8 @@ def read(state: State, owner: Input, link: Link) -> Value:
 
 
 def write(state: State, owner: Input, link: Link, value: Value) -> None:
+    state.aliases.note_store(owner, link)
     key = _key(state, owner, link)
-    if key[0] not in state.owners.setdefault(link, []):
-        state.owners[link].append(key[0])
     operands.keep(state, value, "store", state.follow(owner, *link))
     state.heap[key] = value
     if link[0] == "attribute":
@@ -247,16 +245,7 @@ def write(state: State, owner: Input, link: Link, value: Value) -> None:
 
 
 def _key(state: State, owner: Input, link: Link) -> Key:
-    """Two paths may lead to one object. Whether they do is assumed, once the step assigns to it."""
-    for other in state.owners.get(link, ()):
-        if other is owner:
-            break
-        is_same = other.sample is owner.sample and owner.sample is not UNKNOWN
-        if state.is_new(("alias", owner, other)):
-            state.emit("assume_same" if is_same else "assume_apart", owner, other, is_needed=True)
-        if is_same:
-            return other, link
-    return owner, link
+    return state.aliases.representative(owner, link), link
 
 
 def assign(state: State, owner: Value, name: str, value: Value) -> None:

@@ -10,6 +10,8 @@ from typing import Any
 
 from ..python import step_paths
 from ..python.step_paths import MISSING
+from .aliases import Aliases
+from .journal import Journal
 from .operations import Block, Branch, Operation, symbols_in
 from .values import (
     UNDEFINED,
@@ -29,7 +31,8 @@ from .values import (
     sample_of,
 )
 
-MOST_OPERATIONS = 50_000
+MOST_PASSES = 10_000
+MOST_OPERATIONS = 200_000
 MOST_STATEMENTS = 200_000
 DEEPEST_NESTING = 60
 
@@ -44,7 +47,7 @@ Work = Callable[[], Value]
 @dataclass
 class _Side:
     block: Block
-    heap: dict[Key, Value]
+    changes: dict[Key, Value]
     result: Value = UNDEFINED
     is_alive: bool = False
 
@@ -54,9 +57,8 @@ class State:
         self.host_calls = host_calls
         self.place = place
         self.block: Block = []
-        self.heap: dict[Key, Value] = {}
-        self.owners: dict[tuple[str, Any], list[Input]] = {}
-        """For each link, the objects in which the step has assigned to it."""
+        self.heap = Journal()
+        self.aliases = Aliases()
         self.effects = 0
         self.handlers = 0
         """How many `except` clauses enclose this point."""
@@ -66,8 +68,9 @@ class State:
         self.sources: dict[str, str] = {}
         self.defaults: dict[Input, Value] = {}
         self.warnings: list[Untraceable] = []
+        self.notes: set[str] = set()
         self._inputs: dict[str, Input] = {}
-        self._known: dict[Any, Any] = {}
+        self._known = Journal()
         self._nesting = self._operations = self._statements = 0
 
     def root(self, text: str, sample: Any) -> Input:
@@ -137,15 +140,11 @@ class State:
             sample = sample.item()
         if not is_constant(sample):
             raise Untraceable(f"{subject} has to be fixed, but is neither a number nor a text")
-        if self.is_new((value, "assumed")):
+        if (value, "assumed") not in self._known:
+            self._known[value, "assumed"] = True
             reason = (f"{self.place}: {what}",) if what else ()
             self.emit("assume", value, sample, *reason, is_needed=True)
         return sample
-
-    def is_new(self, assumption: object) -> bool:
-        """Whether the way here has yet to make it. From now on it counts as made."""
-        is_new, self._known[assumption] = assumption not in self._known, True
-        return is_new
 
     def fact(self, owner: Input, kind: str, key: Any = MISSING) -> Any:
         return self.assume(self.follow(owner, kind, key))
@@ -180,14 +179,15 @@ class State:
         if not alive:
             raise Unreachable
         if len(alive) == 1:
-            self.heap, self._known[condition] = alive[0].heap, sides[0].is_alive
+            self.heap.assign_all(alive[0].changes)
+            self._known[condition] = sides[0].is_alive
             return alive[0].result
-        self.heap = self._join_heaps(condition, sides[0].heap, sides[1].heap)
+        self.heap.assign_all(self._joined(condition, sides[0].changes, sides[1].changes))
         return self.join(condition, sides[0].result, sides[1].result)
 
     def _side(self, condition: Symbol, holds: bool, work: Work) -> _Side:
-        side = _Side([], dict(self.heap))
-        with self._inside(side, condition, holds):
+        with self.heap.tentatively() as changes, self._inside(condition, holds) as block:
+            side = _Side(block, changes)
             try:
                 side.result, side.is_alive = work(), True
             except Unreachable:
@@ -199,8 +199,7 @@ class State:
                 if self.is_taken or isinstance(error, PastLimit):
                     raise
                 self.warnings.append(error)
-                side.block[:] = [Operation("refuse", (f"{error.place}: {error.cause}",))]
-            side.heap = self.heap
+                block[:] = [Operation("refuse", (f"{error.place}: {error.cause}",))]
         return side
 
     def _fail(self, error: Raised) -> None:
@@ -213,33 +212,34 @@ class State:
         self.emit(name, f"{self.place}: {error}", *kind, is_needed=True)
 
     @contextlib.contextmanager
-    def _inside(self, side: _Side, condition: Symbol, holds: bool) -> Iterator[None]:
-        before = self.block, self.heap, self._known, self.is_taken, self.place
-        self.block, self.heap = side.block, side.heap
-        self._known = {**self._known, condition: holds}
+    def _inside(self, condition: Symbol, holds: bool) -> Iterator[Block]:
+        before = self.block, self.is_taken, self.place
+        self.block = []
         if not condition.is_late and condition.sample is not UNKNOWN:
             self.is_taken &= bool(condition.sample) == holds
         self._nesting += 1
         try:
-            yield
+            with self._known.tentatively():
+                self._known[condition] = holds
+                yield self.block
         finally:
             self._nesting -= 1
-            self.block, self.heap, self._known, self.is_taken, self.place = before
+            self.block, self.is_taken, self.place = before
 
-    def _join_heaps(
+    def _joined(
         self, condition: Symbol, first: dict[Key, Value], second: dict[Key, Value]
     ) -> dict[Key, Value]:
         joined = {**first, **second}
         for key, value in joined.items():
-            if first.get(key, UNDEFINED) is second.get(key, UNDEFINED):
-                continue
             owner, name = key
-            if isinstance(owner, Input):
-                absent: Value = self.follow(owner, *name)
+            if key in self.heap:
+                before = self.heap[key]
+            elif isinstance(owner, Input):
+                before = self.follow(owner, *name)
             else:
                 is_own = name == RESULT or (owner, "made") not in self.heap
-                absent = value if is_own else UNDEFINED
-            joined[key] = self.join(condition, first.get(key, absent), second.get(key, absent))
+                before = value if is_own else UNDEFINED
+            joined[key] = self.join(condition, first.get(key, before), second.get(key, before))
         return joined
 
     def join(self, condition: Symbol, a: Value, b: Value) -> Value:

@@ -66,14 +66,14 @@ def _call(state: State, callee: Input, /, *arguments: Value, **keywords: Value) 
     is_gtscript = frontend == "gtscript" or hasattr(callee.sample, "freeze")
     if is_gtscript:
         keywords.pop("validate_args", None)
-        is_plain = arithmetic.compare(state, arithmetic.IS, keywords.pop("exec_info", None), None)
-        if not state.assume(is_plain, "that `exec_info` is None"):
-            raise Untraceable("it asks a stencil for `exec_info`", "Pass None")
+        if sample_of(keywords.pop("exec_info", None)) is not None:
+            state.notes.add("its stencils will not fill in `exec_info`. GT_AOT_PROFILE times them")
     keywords.pop("enable_jit", None)
 
     def operand(key: str, value: Value) -> Value:
         if key == "offset_provider" and isinstance(value, Input):
-            return _provider(state, value)
+            if not state.aliases.has_changed_items(value):
+                return value  # only the build knows which of its tables the stencil reads
         if key in ("origin", "domain") and isinstance(value, Input) and value.sample is None:
             state.assume(arithmetic.apply(state, "is_none", value), f"that `{key}` is None")
             return None
@@ -90,13 +90,6 @@ def _call(state: State, callee: Input, /, *arguments: Value, **keywords: Value) 
         return None
     result.is_temporary, result.is_late = True, True
     return result
-
-
-def _provider(state: State, provider: Input) -> Value:
-    """Only the build knows which of its tables the stencil reads."""
-    stored = (x for link, owners in state.owners.items() if link[0] == "item" for x in owners)
-    is_changed = any(each.sample is provider.sample for each in stored)
-    return _expanded(state, provider) if is_changed else provider
 
 
 def _expanded(state: State, value: Value) -> Value:

@@ -33,6 +33,7 @@ class Traced:
     declarations: list[str]
     sources: dict[str, str]
     warnings: list[Untraceable]
+    notes: list[str]
 
 
 def trace(
@@ -56,19 +57,20 @@ def trace(
         error.place = error.place or state.place
         raise
     used: set[Symbol] = set()
-    body = "\n".join(Printer(used).lines(without_dead_code(state.block, used)))
+    block = [*state.aliases.assumptions(), *state.block]
+    body = "\n".join(Printer(used).lines(without_dead_code(block, used)))
     used.update(each for each in given.values() if is_native(each))
     inputs = sorted((x for x in used if isinstance(x, Input)), key=lambda each: each.text)
     instance = next(iter(given.values())) if has_instance else None
     said = [
         *declarations.parameters(node, function, instance),
-        *declarations.types([x for x in inputs if x.root in given.values()], function),
+        *declarations.types([x for x in inputs if x.root in given.values()], function, instance),
         *declarations.opaque(inputs),
         *declarations.names(inputs),
         *declarations.twins([x for x in inputs if x.root is instance]),
         *declarations.defaults(state, inputs),
     ]
-    return Traced(body, said, state.sources, state.warnings)
+    return Traced(body, said, state.sources, state.warnings, sorted(state.notes))
 
 
 @contextlib.contextmanager

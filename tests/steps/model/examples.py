@@ -166,6 +166,7 @@ def calculate(name, a, b):
         "log": lambda: math.log(a),
         "sqrt": lambda: np.sqrt(a),
         "maximum": lambda: np.maximum(a, b),
+        "power": lambda: np.power(a, 2),
         "float32": lambda: np.float32(a),
     }
     for key, operation in operations.items():

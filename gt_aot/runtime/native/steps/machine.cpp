@@ -1,6 +1,8 @@
 // The machine's control flow, assumptions and arithmetic.
 #include "machine.hpp"
 
+#include <algorithm>
+
 #include "failure.hpp"
 #include "numbers.hpp"
 
@@ -126,13 +128,13 @@ void Machine::execute_one(const Instruction& each) {
     case Code::assume:
       return assume(each);
     case Code::assume_same:
-    case Code::assume_apart: {
-      const Value &a = operand(each, 0), &b = operand(each, 1);
-      const bool is_same = a.kind == Kind::object && is_same_object(a, b);
-      if (is_same == (each.code == Code::assume_same)) return;
+      if (operand(each, 1).kind == Kind::missing ||
+          is_same_object(operand(each, 0), operand(each, 1)))
+        return;
       give_up("it assumes that " + name_of(each, 0) + " and " + name_of(each, 1) +
-              (is_same ? " are two objects" : " are one object"));
-    }
+              " are one object");
+    case Code::assume_apart:
+      return assume_apart(each);
     case Code::refuse_host:
       if (setting_.language == api::Language::python) return;
       give_up("only Python can do that");
@@ -198,6 +200,23 @@ void Machine::assume(const Instruction& each) {
       register_of(each, 0) < program.paths.count ? name_of(each, 0) : "that";
   give_up("it assumes that " + subject + " is " + describe(wanted) + ", but it is " +
           describe(found));
+}
+
+// The first operands are assigned to. No other may be one of those.
+void Machine::assume_apart(const Instruction& each) {
+  if (!is_checking_) return;
+  identities_.clear();
+  for (int at = 0; at < each.count; ++at) {
+    if (operand(each, at).kind == Kind::object)
+      identities_.emplace_back(operand(each, at).identity, at);
+  }
+  std::sort(identities_.begin(), identities_.end());
+  for (size_t at = 1; at < identities_.size(); ++at) {
+    const auto &first = identities_[at - 1], &second = identities_[at];
+    if (first.first != second.first || first.second >= each.detail) continue;
+    give_up("it assumes that " + name_of(each, first.second) + " and " +
+            name_of(each, second.second) + " are two objects");
+  }
 }
 
 Value Machine::act(const Instruction& each) {

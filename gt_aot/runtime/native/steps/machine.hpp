@@ -48,6 +48,7 @@ class Machine {
   Value compute(const Instruction& each);
   void branch(const Instruction& each, int at);
   void assume(const Instruction& each);
+  void assume_apart(const Instruction& each);
   Value act(const Instruction& each);
   Value arithmetic(const Instruction& each);
   Value on_device(const Instruction& each, Code code, const Value& a, const Value& b);
@@ -94,6 +95,7 @@ class Machine {
   [[noreturn]] void refuse_operand(const Instruction& each, int at, const char* wanted);
 
   std::vector<Value> registers_, operands_;
+  std::vector<std::pair<uintptr_t, int>> identities_;
   std::vector<std::unique_ptr<Array>> arrays_;  // by instruction
   std::vector<std::unique_ptr<Site>> sites_;    // by instruction
   std::vector<Buffer> buffers_;                 // the program's, then for copies, then the cells

@@ -287,6 +287,7 @@ Value elementary(Code library, const char* name, const Value& a, const Value* b)
   const bool is_weak = library == Code::math;
   const auto is = [name](const char* other) { return !strcmp(name, other); };
   const double x = as_real(a), y = b ? as_real(*b) : 0;
+  if (is("power") && b) return binary(Code::pow, cast(a, common_dtype(a, *b)), *b);
   if (is("isnan")) return truth_value(std::isnan(x), is_weak);
   if (is("isinf")) return truth_value(std::isinf(x), is_weak);
   if (is("isfinite")) return truth_value(std::isfinite(x), is_weak);
