@@ -44,6 +44,7 @@ def whole_steps(model: Model, turns: int) -> dict[str, float]:
     for _ in range(turns):
         for side, times in taken.items():
             with model.as_steps() if side == "steps" else contextlib.nullcontext():
+                model.step(side)  # the other side has emptied the caches
                 model.wait()
                 start = time.perf_counter()
                 model.step(side)

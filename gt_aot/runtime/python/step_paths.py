@@ -13,7 +13,7 @@ import sys
 import types
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -26,16 +26,37 @@ _STAND_INS = {"cupy": "numpy", "cupyx": "numpy", "array_api_compat": "numpy"}
 _CONTAINERS = (tuple, list, dict, collections.deque, types.MappingProxyType)
 _PLAIN_DESCRIPTORS = ("member_descriptor", "getset_descriptor", "_tuplegetter")
 _WRAPPERS = (types.MethodType, property, staticmethod, classmethod, functools.cached_property)
+_SHORTCUTS = ("", "item", "attribute", "identity", "container", "length", "keys_as_text")
+_ANSWERED_BY: dict[str, Callable[[Any], Any]] = {
+    "identity": lambda owner: owner,
+    "container": type,
+    "keys_as_text": lambda owner: _keys(owner),
+}
 
 
-def reader(kind: str, key: Any) -> Callable[..., Any]:
-    """For a link whose key is another path, the reader takes that value too."""
+class Link(NamedTuple):
+    """The last link of a path, as dispatcher/step_paths.hpp reads it."""
+
+    read: Callable[..., Any]
+    """Takes the value of the path `parent`, and that of `key_path` if there is one."""
+    parent: int = -1
+    key_path: int = -1
+    shortcut: int = 0
+    key: Any = None
+    memo: Any = None
+
+
+def link(kind: str, key: Any, parent: int = -1, key_path: int = -1) -> Link:
+    memo: Any = None
+    function = read = LINKS[kind]
     if kind == "attribute":
-        return _attribute(key)
-    function = LINKS[kind]
-    if kind == "identity":
-        return _remembering(function)
-    return function if key is MISSING else lambda owner: function(owner, key)
+        read = _attribute(key, memo := {})
+    elif kind in _ANSWERED_BY:
+        read = _remembering(function, _ANSWERED_BY[kind], memo := [MISSING, MISSING])
+    elif key is not MISSING:
+        read = lambda owner: function(owner, key)  # noqa: E731
+    shortcut = _SHORTCUTS.index(kind) if kind in _SHORTCUTS else 0
+    return Link(read, parent, key_path, shortcut, key, memo)
 
 
 def module(name: str) -> Any:
@@ -93,9 +114,7 @@ def is_plain(kind: type, name: str) -> bool:
     return not hasattr(found, "__get__") or found.__name__ in _PLAIN_DESCRIPTORS
 
 
-def _attribute(name: str) -> Callable[[Any], Any]:
-    getters: dict[type, Callable[[Any, str], Any]] = {}
-
+def _attribute(name: str, getters: dict[type, Callable[[Any, str], Any]]) -> Callable[[Any], Any]:
     def read(owner: Any) -> Any:
         kind = type(owner)
         return (getters.get(kind) or getters.setdefault(kind, _getter(kind, name)))(owner, name)
@@ -202,16 +221,14 @@ def library_of(name: str) -> str:
     return _STAND_INS.get(root) or (root.lstrip("_") if is_library else "")
 
 
-def _remembering(function: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    """A bound method is made anew each time, but is quick to tell."""
-    latest = (MISSING, None)
+def _remembering(
+    function: Callable[[Any], Any], deciding: Callable[[Any], Any], latest: list[Any]
+) -> Callable[[Any], Any]:
+    """Leaves in `latest` what decides the answer, and the answer."""
 
     def read(owner: Any) -> Any:
-        nonlocal latest
-        known, result = latest
-        if owner is not known:
-            _, result = latest = owner, function(owner)
-        return result
+        latest[:] = deciding(owner), (answer := function(owner))
+        return answer
 
     return read
 

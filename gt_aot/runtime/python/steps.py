@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import importlib
 import inspect
@@ -10,12 +11,12 @@ import os
 import sys
 import uuid
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 from . import active, foreign, shims, step_paths, step_stencils
-from .step_paths import BROKEN, MISSING
+from .step_paths import MISSING, Link
 
 _ERRORS = (None, TypeError, ValueError, OverflowError, MemoryError, RuntimeError)
 _PACKAGE = str(__package__).removesuffix(".aot._gt_aot")
@@ -34,11 +35,13 @@ class Step:
         self._name, self._built, self._events = name, built, built["events"]
         self._function = _find_function(built["function"])
         self._signature = inspect.signature(self._function, follow_wrapped=False)
-        self._links = [(link, _hashable(key)) for _, link, key, _ in built["paths"]]
-        self._reads = [
-            (self._reader(*link), parent, key_path)
-            for link, (parent, _, _, key_path) in zip(self._links, built["paths"], strict=True)
-        ]
+        self._kinds = [kind for _, kind, _, _ in built["paths"]]
+        self._links = tuple(
+            self._link(kind, _hashable(key), parent, key_path)
+            for parent, kind, key, key_path in built["paths"]
+        )
+        self._watched = dict(built["read_after_callback"])
+        self._watched_paths = tuple(self._watched)
         self._idle: dict[object, list[Any]] = {}
         self._warned: set[str] = set()
         self._staleness = _staleness(name, built["sources"])
@@ -48,17 +51,16 @@ class Step:
             raise RuntimeError(self._staleness)
         if self._staleness:
             return self._as_written(self._staleness, arguments, keywords)
-        try:
-            given = self._signature.bind(*arguments, **keywords)
-        except TypeError:
+        if (given := self._bound(arguments, keywords)) is None:
             return self._function(*arguments, **keywords)  # which words the mistake
-        given.apply_defaults()
-        call = _Call(self._events, self._links, self._reads, self._gather(given.arguments))
-        failure = self._with_runner(lambda runner: runner.run(call.values, call.on_event))
-        if failure is None:
-            if call.has_called_back:
-                self._refuse_changes(call)
-            return call.result
+        with self._runner() as runner:
+            call = _Call(self._events, self._kinds, self._links, runner.gather(self._links, given))
+            failure = runner.run(call.values, call.on_event)
+            if failure is None:
+                if call.has_called_back:
+                    changed = runner.changed(self._links, call.values, self._watched_paths)
+                    self._refuse_changes(call, changed)
+                return call.result
         status, is_assumption, raised, message = failure
         if not is_assumption:
             kind: Any = step_paths.resolve(raised) if raised else _ERRORS[status]
@@ -71,54 +73,51 @@ class Step:
             raise RuntimeError(self._staleness)
         given = self._signature.bind_partial(*arguments, **keywords)
         given.apply_defaults()
-        values = self._gather(given.arguments)
-        if given.arguments.keys() == self._signature.parameters.keys():
-            _raise_if(self._with_runner(lambda runner: runner.run(values, None)))
         draft = file.with_name(f".{uuid.uuid4().hex}-{file.name}")
-        try:
-            draft.touch()
-            _raise_if(self._with_runner(lambda runner: runner.save(values, os.fsencode(draft))))
-            draft.replace(file)
-        finally:
-            draft.unlink(missing_ok=True)
+        with self._runner() as runner:
+            values = runner.gather(self._links, given.arguments)
+            if given.arguments.keys() == self._signature.parameters.keys():
+                _raise_if(runner.run(values, None))
+            try:
+                draft.touch()
+                _raise_if(runner.save(values, os.fsencode(draft)))
+                draft.replace(file)
+            finally:
+                draft.unlink(missing_ok=True)
 
-    def _reader(self, link: str, key: Any) -> Callable[..., Any]:
-        """That of a root takes the arguments."""
+    def _bound(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+        try:
+            given = self._signature.bind(*arguments, **keywords)
+        except TypeError:
+            return None
+        if len(given.arguments) < len(self._signature.parameters):
+            given.apply_defaults()
+        return given.arguments
+
+    def _link(self, kind: str, key: Any, parent: int, key_path: int) -> Link:
+        """The owner of a root is the arguments."""
         own: dict[str, Callable[[], Callable[..., Any]]] = {
-            "argument": lambda: lambda arguments: arguments[key],
             "module": lambda: lambda _: step_paths.module(key),
             "step": lambda: lambda _: self._function,
             "result": lambda: lambda _: MISSING,
             "build": lambda: step_stencils.build_reader(self._built["families"]),
             "external": lambda: lambda stencil: step_stencils.external(stencil, key),
         }
-        return own[link]() if link in own else step_paths.reader(link, key)
+        if kind in own:
+            return Link(own[kind](), parent, key_path)
+        return step_paths.link("item" if kind == "argument" else kind, key, parent, key_path)
 
-    def _gather(self, arguments: Mapping[str, Any]) -> list[Any]:
-        values: list[Any] = []
-        add = values.append
-        for read, parent, key_path in self._reads:
-            owner = values[parent] if parent >= 0 else arguments
-            try:
-                if owner is MISSING:
-                    add(MISSING)
-                else:
-                    add(read(owner) if key_path < 0 else read(owner, values[key_path]))
-            except BROKEN:
-                add(MISSING)
-        return values
-
-    def _with_runner(self, work: Callable[[Any], Any]) -> Any:
+    @contextlib.contextmanager
+    def _runner(self) -> Iterator[Any]:
         """A runner has a workspace, so it serves one thread and one stream at a time."""
-        cupy = sys.modules.get("cupy")
-        is_on_gpu = cupy and self._built["on_gpu"]
+        is_on_gpu = sys.modules.get("cupy") and self._built["on_gpu"]
         idle = self._idle.setdefault(is_on_gpu and foreign.current_place(), [])
         try:
             runner = idle.pop()
         except IndexError:
             runner = shims.new_step_runner(**self._built["symbols"])
         try:
-            return work(runner)
+            yield runner
         finally:
             idle.append(runner)
 
@@ -130,15 +129,11 @@ class Step:
             warnings.warn(text, RuntimeWarning, stacklevel=4)
         return self._function(*arguments, **keywords)
 
-    def _refuse_changes(self, call: _Call) -> None:
+    def _refuse_changes(self, call: _Call, changed: list[tuple[int, Any]]) -> None:
         """The step read its inputs as it started, so it has missed what a callback did to one."""
-        values, stored = call.values, call.stored
-        for at, name in self._built["read_after_callback"]:
-            read, parent, _ = self._reads[at]
-            owner, known = values[parent], values[at]
-            if known is MISSING or (now := read(owner)) is known:
-                continue
-            known = stored.get((id(owner), *self._links[at]), known)
+        for at, now in changed:
+            known = call.stored.get(call.place(at), call.values[at])
+            name = self._watched[at]
             is_value = isinstance(now, int | float | str) or inspect.ismethod(now)
             if now is not known and not (is_value and now == known):
                 raise RuntimeError(
@@ -150,13 +145,17 @@ class Step:
 
 class _Call:
     def __init__(
-        self, events: list[Any], links: list[tuple[str, Any]], reads: list[Any], values: list[Any]
+        self, events: list[Any], kinds: list[str], links: tuple[Link, ...], values: list[Any]
     ) -> None:
-        self._events, self._links, self._reads, self.values = events, links, reads, values
+        self._events, self._kinds, self._links, self.values = events, kinds, links, values
         self.result = None
         self.has_called_back = False
         self.stored: dict[tuple[Any, ...], Any] = {}
-        """By the `id` of an object, and the link to one of its attributes or items."""
+
+    def place(self, path: int) -> tuple[Any, ...]:
+        """Two paths may lead to one attribute or item."""
+        link = self._links[path]
+        return id(self.values[link.parent]), self._kinds[path], link.key
 
     def on_event(self, number: int, leaves: tuple[Any, ...]) -> Any:
         event = self._events[number]
@@ -169,15 +168,13 @@ class _Call:
         if event["kind"] == "result":
             self.result = value
             return None
-        owner, (link, key) = (
-            self.values[self._reads[event["place"]][1]],
-            self._links[event["place"]],
-        )
-        self.stored[id(owner), link, key] = value
-        if link == "item":
-            owner[key] = value
+        path = event["place"]
+        link = self._links[path]
+        self.stored[self.place(path)] = value
+        if self._kinds[path] == "item":
+            self.values[link.parent][link.key] = value
         else:
-            object.__setattr__(owner, key, value)
+            object.__setattr__(self.values[link.parent], link.key, value)
         return None
 
 

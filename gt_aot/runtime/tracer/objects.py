@@ -6,7 +6,6 @@ import enum
 import functools
 import logging
 import types
-from typing import Any
 
 import numpy as np
 

@@ -90,7 +90,7 @@ class State:
             sample, given = UNKNOWN, key.sample if isinstance(key, Input) else key
             if owner.sample is not UNKNOWN and kind in step_paths.LINKS:
                 with contextlib.suppress(*step_paths.BROKEN):
-                    sample = step_paths.reader(kind, given)(owner.sample)
+                    sample = step_paths.link(kind, given).read(owner.sample)
             self._inputs[text] = _new_input(sample, text, owner, (kind, key))
         return self._inputs[text]
 

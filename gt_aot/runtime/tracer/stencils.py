@@ -71,9 +71,9 @@ def _call(state: State, callee: Input, /, *arguments: Value, **keywords: Value) 
     keywords.pop("enable_jit", None)
 
     def operand(key: str, value: Value) -> Value:
-        if key == "offset_provider" and isinstance(value, Input):
-            if not state.aliases.has_changed_items(value):
-                return value  # only the build knows which of its tables the stencil reads
+        is_provider = key == "offset_provider"
+        if is_provider and isinstance(value, Input) and not state.aliases.has_changed_items(value):
+            return value  # only the build knows which of its tables the stencil reads
         if key in ("origin", "domain") and isinstance(value, Input) and value.sample is None:
             state.assume(arithmetic.apply(state, "is_none", value), f"that `{key}` is None")
             return None

@@ -10,6 +10,7 @@
 #include "cartesian.hpp"
 #include "results.hpp"
 #include "step.hpp"
+#include "step_paths.hpp"
 
 #define GT_AOT_ON_STACK(type, count) static_cast<type*>(alloca((count) * sizeof(type)))
 
@@ -226,6 +227,8 @@ PyObject* new_step(PyTypeObject* type, PyObject* arguments, PyObject*) {
 }
 
 PyMethodDef step_methods[] = {
+    {"gather", gather_inputs, METH_VARARGS, nullptr},
+    {"changed", changed_inputs, METH_VARARGS, nullptr},
     {"run", run_step, METH_VARARGS, nullptr},
     {"save", save_step, METH_VARARGS, nullptr},
     {},
