@@ -113,6 +113,7 @@ def _build(chosen: argparse.Namespace) -> None:
     if chosen.slurm is not None:
         _build_with_slurm(project, chosen)
         return
+    from gt_aot.engine import packaging
     from gt_aot.engine.build import build, build_shard
     from gt_aot.engine.outputs.install import InPackage, InPrefix
     from gt_aot.engine.parallel.batches import Shard
@@ -121,6 +122,8 @@ def _build(chosen: argparse.Namespace) -> None:
     if chosen.shard is not None:
         report = build_shard(project, Shard.parse(chosen.shard))
     else:
+        packaging.warn_of_faults(project)
+        project = packaging.with_dynamic_version(project)
         command = f"gt-aot build {shlex.quote(str(project.root))}"
         built = build(
             project,
@@ -165,9 +168,12 @@ def _build_with_slurm(project: Project, chosen: argparse.Namespace) -> None:
 
 
 def _list(chosen: argparse.Namespace) -> None:
+    from gt_aot.engine import packaging
     from gt_aot.engine.build import find_stencils
 
-    stencils = find_stencils(Project.load(chosen.folder))
+    project = Project.load(chosen.folder)
+    packaging.warn_of_faults(project)
+    stencils = find_stencils(project)
     width = max(len(found.name) for found in stencils)
     for found in stencils:
         place = f"{os.path.relpath(found.stencil.file)}:{found.stencil.line}"

@@ -61,4 +61,5 @@ def _wants_us(pyproject: Path) -> bool:
         document = settings.read_pyproject(pyproject)
     except BuildError:
         return False  # setuptools reports it
-    return bool(settings.tables_in(document))
+    is_wrapped = document.get("build-system", {}).get("build-backend") == "gt_aot.backend"
+    return bool(settings.tables_in(document)) and not is_wrapped

@@ -53,6 +53,7 @@ class Override:
     optimize: str | None = None
     layout: tuple[str, ...] | None = None
     math: Math | None = None
+    debug: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -136,6 +137,16 @@ class Settings:
             '`"auto"`',
         ),
     )
+    debug: bool = field(
+        default=False,
+        kw_only=True,
+        metadata=_key(
+            forms.BOOLEAN,
+            "Checks every index, fills temporaries with NaN, and lets a debugger show the Python"
+            " line. See [Finding a wrong number](debugging.md).",
+            "`false`",
+        ),
+    )
     openmp: bool = field(
         default=True,
         metadata=_key(
@@ -199,11 +210,12 @@ class Settings:
                     math=_MATH,
                     optimize=_OPTIMIZE,
                     layout=_LAYOUT,
+                    debug=forms.BOOLEAN,
                 ),
                 may_be_empty=True,
             ),
             "Tables of `match`, a glob over `module:name`, with `targets`, `fp-mode`, `math`,"
-            " `optimize` or `layout` for those stencils. The last that matches wins.",
+            " `optimize`, `layout` or `debug` for those stencils. The last that matches wins.",
             "none",
         ),
     )
@@ -260,10 +272,22 @@ class Settings:
             "none",
         ),
     )
+    build_backend: str | None = field(
+        default=None,
+        kw_only=True,
+        metadata=_key(
+            forms.text(rf"{_MODULE}(:{_MODULE})?", 'a backend such as "hatchling.build"'),
+            "The [backend](backends.md) that makes the wheel, where `gt_aot.backend` is the"
+            " project's own.",
+            "none",
+        ),
+    )
 
     uses: tuple[tuple[str, tuple[Use, ...]], ...] = ()
     """This and the next come from the record alone."""
     environment: tuple[tuple[str, str], ...] = ()
+    recorded: tuple[str, ...] = ()
+    """The entries of `stencils` that only the record has."""
 
     def for_stencil(self, qualified_name: str) -> Settings:
         """These settings with the overrides that match applied."""
@@ -396,6 +420,7 @@ def with_recorded(own: Settings, recorded: Mapping[str, Any]) -> Settings:
             dict((*recorded.get("connectivities", ()), *own.connectivities)).items()
         ),
         uses=tuple(each for each in recorded.get("uses", ()) if each[0] in names),
+        recorded=tuple(name for name in names if name not in own.stencils),
         environment=recorded.get("environment", ()),
         variants=tuple(dict((*variants, *own.variants)).items()),
         overrides=(*(x for x in recorded.get("overrides", ()) if x.match in names), *own.overrides),

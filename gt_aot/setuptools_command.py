@@ -3,39 +3,25 @@
 from __future__ import annotations
 
 import os
-import re
-import shlex
-import sys
-import sysconfig
 from pathlib import Path
 from typing import Any
 
 from setuptools import Command
 from setuptools.errors import ExecError
 
-from gt_aot import messages, step
+from gt_aot import messages
+from gt_aot.backend.wheels import true_tag
 from gt_aot.engine.parallel import garbage_collection
-from gt_aot.engine.project import Project
+from gt_aot.engine.project import Project, recorded_files
 from gt_aot.errors import BuildError
-from gt_aot.settings import RECORDED_FILE
 
 
 def keep_tag_true(bdist_wheel: Any) -> None:
-    """The dispatcher fits one version of CPython, whatever `py_limited_api` or a subclass says."""
+    """Whatever `py_limited_api` or a subclass says."""
     if "get_tag" in vars(bdist_wheel):
         return
     claimed_tag = bdist_wheel.get_tag
-
-    def get_tag() -> tuple[str, str, str]:
-        python, abi, platform = claimed_tag()
-        if abi == "none" or "abi3" in abi:
-            python = f"cp{sys.version_info.major}{sys.version_info.minor}"
-            abi = python + sys.abiflags
-        if platform == "any":
-            platform = re.sub(r"[-.]", "_", sysconfig.get_platform())
-        return python, abi, platform
-
-    bdist_wheel.get_tag = get_tag
+    bdist_wheel.get_tag = lambda: true_tag(*claimed_tag())
 
 
 class BuildStencils(Command):  # type: ignore[misc]
@@ -59,8 +45,7 @@ class BuildStencils(Command):  # type: ignore[misc]
             raise ExecError(f"gt-aot: {error}") from None
 
     def get_source_files(self) -> list[str]:
-        recorded = (Path(RECORDED_FILE), *sorted(Path(step.FOLDER).glob("*.trace")))
-        return [str(each) for each in recorded if each.exists()]
+        return list(map(str, recorded_files(Path())))
 
     def get_outputs(self) -> list[str]:
         return list(self._installed)
@@ -71,18 +56,13 @@ class BuildStencils(Command):  # type: ignore[misc]
     def _build(self) -> None:
         from gt_aot import emit
         from gt_aot.engine.build import build
-        from gt_aot.engine.outputs.install import InPackage
+        from gt_aot.engine.outputs.install import InPackage, editable_destination
 
         project = self._project()
         in_wheel = InPackage(Path(self.build_lib, *project.settings.package.split(".")))
         destination = in_wheel
         if self.editable_mode:
-            # Not a bare `pip install -e`, which would look for gt-aot in a registry.
-            command = (
-                f"gt-aot build {shlex.quote(str(project.root))}  # or, with no gt-aot here, install"
-                f" {self.distribution.get_name()} again as you did; uv needs --reinstall-package"
-            )
-            destination = InPackage(project.package_folder(), rebuild_command=command)
+            destination = editable_destination(project, self.distribution.get_name())
         else:
             project.package_folder()
         built = build(project, destination)

@@ -18,7 +18,7 @@ Externals = tuple[tuple[str, Value | str], ...]
 
 @dataclass(frozen=True)
 class Stencil:
-    """A stencil in an imported module. Its file, line and docstring never reach compiled code."""
+    """A stencil in an imported module. Its docstring and its place are no part of its code."""
 
     module: str
     name: str
@@ -69,6 +69,8 @@ class Options:
     variants: tuple[tuple[str, tuple[Value | str, ...]], ...] = ()
     externals: tuple[Externals, ...] = ()
     uses: tuple[Use, ...] = ()
+    debug: tuple[str, int] | None = None
+    """With `debug = true`, the stencil's file and line, which its code then holds."""
 
 
 @dataclass(frozen=True)
@@ -93,3 +95,5 @@ class Lowered:
     signature: Signature
     kernels: tuple[Kernel, ...]
     warnings: tuple[StencilWarning, ...] = ()
+    writes: tuple[tuple[str, tuple[int, ...]], ...] = ()
+    """For each output, the lines that write it, counted from the stencil's first."""

@@ -12,6 +12,7 @@ LAYERS = [
     {"__main__"},
     {"cli", "plugin"},
     {"setuptools_command"},
+    {"backend"},
     {"engine", "messages"},
     {"emit", "lowering"},
     {"frontends", "targets"},
@@ -32,6 +33,7 @@ ENGINE_LAYERS = [
     "parallel",
     "discover",
     "cache",
+    "packaging",
     "project",
     "report",
 ]

@@ -7,6 +7,7 @@
 #   GT_AOT_FP_MODE             strict, contract or fast
 #   GT_AOT_IS_KERNEL           whether it holds stencils' loops
 #   GT_AOT_OPTIMISE            false where the time to compile matters more
+#   GT_AOT_DEBUG               whether debuggers are to find its lines
 #   GT_AOT_PRECOMPILE          whether the source is the header to precompile
 #   GT_AOT_PRECOMPILED_HEADER  a header to include first, which has its .gch beside it
 
@@ -30,6 +31,9 @@ if(GT_AOT_LANGUAGE STREQUAL "CUDA")
     # A release that lacks the option says so, and goes on.
     target_compile_options(product PRIVATE "-Xcicc=--Xllc,-do-base-address-strength-reduce=0")
   endif()
+  if(GT_AOT_DEBUG)
+    target_compile_options(product PRIVATE -g -lineinfo)
+  endif()
   return()
 endif()
 
@@ -40,6 +44,9 @@ set(fp_fast -ffast-math)
 target_compile_options(product PRIVATE ${GT_AOT_ARCH_FLAGS} ${fp_${GT_AOT_FP_MODE}})
 if(NOT GT_AOT_OPTIMISE)
   target_compile_options(product PRIVATE -O0)
+endif()
+if(GT_AOT_DEBUG)
+  target_compile_options(product PRIVATE -g -O1 -fno-omit-frame-pointer)
 endif()
 if(GT_AOT_IS_KERNEL)
   target_compile_options(product PRIVATE -fopenmp-simd -fno-math-errno)

@@ -16,7 +16,7 @@ from gt_aot.emit.interface import (
     result_names,
     table_symbol,
 )
-from gt_aot.emit.layout import EXPORTS_FILE, abi_version, kernel_library
+from gt_aot.emit.layout import EXPORTS_FILE, abi_version, kernel_library, source_lines_file
 from gt_aot.emit.names import c_prefix, digest
 from gt_aot.emit.rendering import c_string, render
 from gt_aot.manifest import Model
@@ -27,7 +27,9 @@ _STEPS_PER_FUNCTION = 64
 """A C++ optimiser's time grows faster than the length of a function."""
 
 
-def api_sources(model: Model, batches: Iterable[Iterable[str]] | None = None) -> dict[str, str]:
+def api_sources(
+    model: Model, batches: Iterable[Iterable[str]] | None = None, is_debug: bool = False
+) -> dict[str, str]:
     """The model's own unit, the linker's list of exports, and the units of `api_batches`."""
     package, prefix = model.package, c_prefix(model.package)
     if batches is None:
@@ -37,6 +39,8 @@ def api_sources(model: Model, batches: Iterable[Iterable[str]] | None = None) ->
             "model.cpp",
             model=model,
             prefix=prefix,
+            source_lines=source_lines_file(package),
+            is_debug=is_debug,
             api_symbol=api_symbol(package),
             library=lambda level: f"lib{kernel_library(package, level)}.so\0{BLANK}",
         ),

@@ -5,12 +5,13 @@ from __future__ import annotations
 import math
 import struct
 import sys
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from gt_aot.emit.headers import describe_argument
 from gt_aot.emit.interface import Argument, Function
-from gt_aot.emit.names import ascii_name, c_prefix, digest, fortran_names, inner_path
+from gt_aot.emit.names import FORTRAN_LIMIT, ascii_name, c_prefix, digest, fortran_names, inner_path
 from gt_aot.emit.rendering import comment_lines, render
 from gt_aot.emit.steps import dtype_of
 from gt_aot.signature import DTYPES, Array, Scalar, Value
@@ -91,7 +92,7 @@ def fortran_source(
             shapes |= {(d.dtype, d.rank) for d in dummies if d.argument.is_array}
             procedures.append((function, name, digest(function.symbol, 8), dummies))
         described.append((module_names[module], module, procedures))
-    values = {
+    values: dict[str, object] = {
         "prefix": prefix,
         "support": support,
         "type_of": _type,
@@ -99,6 +100,8 @@ def fortran_source(
         "kinds": sorted({kind for _, kind in _TYPES.values()}),
     }
     of_steps, pointer_shapes = _step_shapes(steps)
+    reserved = {f"{prefix}_{x}".lower() for x in ("last_error", "aot_steps", "aot_step_support")}
+    values["aliases"] = _aliases(package, module_names, taken | reserved | {support.lower()})
     text = render("stencils.f90", modules=described, shapes=sorted(shapes | of_steps), **values)
     if steps:
         own = fortran_names({x: f"{prefix}_aot_{x}" for x in ("steps", "step_support")})
@@ -116,6 +119,25 @@ def fortran_source(
             **values,
         )
     return "".join(f"{part}\n" for line in text.splitlines() for part in _fold(line))
+
+
+def _aliases(package: str, names: dict[str, str], taken: set[str]) -> dict[str, str]:
+    """For each module whose name was cut to fit: the package's name, and as many of the module's
+    last parts as make it unique."""
+    prefix, used = c_prefix(package), taken | {name.lower() for name in names.values()}
+    paths = {module: inner_path(package, module) for module in names}
+    endings = {
+        module: [ascii_name(".".join((prefix, *path[-n:]))) for n in range(1, len(path) + 1)]
+        for module, path in paths.items()
+    }
+    counts = Counter(each.lower() for own in endings.values() for each in own)
+    aliases = {}
+    for module, own in endings.items():
+        free = (x for x in own if counts[x.lower()] == 1 and x.lower() not in used)
+        alias = next((x for x in free if len(x) <= FORTRAN_LIMIT), None)
+        if alias and len(own[-1]) > FORTRAN_LIMIT:
+            aliases[alias] = names[module]
+    return aliases
 
 
 def _step_shapes(steps: Sequence[Step]) -> tuple[set[tuple[str, int]], set[tuple[str, int]]]:

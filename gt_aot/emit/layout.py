@@ -32,6 +32,15 @@ def kernel_library(package: str, level: str) -> str:
     return f"{c_prefix(package)}_kernels_{suffix}"
 
 
+def source_lines_file(package: str) -> str:
+    """Relative to a prefix, as is the next."""
+    return f"share/{c_prefix(package)}/source_lines.tsv"
+
+
+def kept_source_file(package: str, name: str) -> str:
+    return f"share/{c_prefix(package)}/sources/{name}"
+
+
 def library_file(name: str) -> str:
     return f"{LIBRARY_DIR}/lib{name}.so"
 

@@ -19,7 +19,7 @@ from pathlib import Path
 from gt_aot import emit
 from gt_aot.engine.discover.found import FoundStencil
 from gt_aot.engine.discover.stencils import discover
-from gt_aot.engine.outputs import api, kernels, steps
+from gt_aot.engine.outputs import api, debugging, kernels, steps
 from gt_aot.engine.outputs.description import describe, describe_shard
 from gt_aot.engine.outputs.install import Destination, InPackage
 from gt_aot.engine.outputs.kernels import Batch, KernelCompiler
@@ -85,14 +85,15 @@ def build_found(
     with report.stage("emit"):
         stencils = [each for each in stencils if each.name in lowered]
         model = jobs.wait(describe(project, stencils, lowered, destination, compiler))
-        api_sources = emit.api_sources(model, _names(batches, lowered))
+        api_sources = emit.api_sources(model, _names(batches, lowered), settings.debug)
         texts = emit.python_files(model, has_steps=bool(traces))
         linked_steps = steps.link(package, traces, [each.signature for each in model.stencils])
         if linked_steps:
             on_gpu = kernels.CUDA in kernels.levels_of(stencils, settings)
             api_sources.update(emit.steps.api_sources(package, linked_steps))
             texts.update(emit.steps.python_files(package, linked_steps, on_gpu))
-        for name, text in emit.host_files(model, linked_steps).items():
+        for_hosts = emit.host_files(model, linked_steps)
+        for name, text in (for_hosts | debugging.files(model, stencils, lowered)).items():
             texts[f"{emit.PRIVATE_DIR}/{name}"] = text
         files = {name: text.encode() for name, text in texts.items()}
 

@@ -488,6 +488,8 @@ class Function:
     """Conditions that the frontend has the guards check on every call."""
     first_line: int = 1
     """The line of the stencil's file that statements count as their line 1."""
+    debug_file: str | None = None
+    """That file, in a build whose code is to point at it."""
     refuses_empty: bool = False
     """A slice of negative length is an error, as is any index into an empty array.
 

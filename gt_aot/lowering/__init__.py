@@ -16,10 +16,11 @@ from gt_aot import frontends
 from gt_aot.errors import collected_warnings
 from gt_aot.frontends.program import Alias
 from gt_aot.ir import formulas, values
-from gt_aot.ir.nodes import Function, whole
+from gt_aot.ir.nodes import Assign, Function, walk, whole
 from gt_aot.lowering import aliasing, bounds, notes, variants
 from gt_aot.lowering.bounds import Guarded
 from gt_aot.passes import stages
+from gt_aot.passes.instrument import instrument
 from gt_aot.passes.pipeline import Pipeline, Step
 from gt_aot.passes.use_portable_math import use_portable_math
 from gt_aot.signature import Array, Group, Parameter, Signature, Size
@@ -70,7 +71,15 @@ def _lower(stencil: Stencil, options: Options, observer: Observer | None) -> Low
         _kernel(shared[id(function)], signature, aliases, TARGETS[name], options, telling(name))
         for name, function in program.functions.items()
     )
-    return Lowered(signature, tuple(kernels))
+    return Lowered(signature, tuple(kernels), writes=_writes(guarded[0].function))
+
+
+def _writes(function: Function) -> tuple[tuple[str, tuple[int, ...]], ...]:
+    lines: dict[str, set[int]] = {}
+    for each in walk(function.body):
+        if isinstance(each, Assign) and each.target.buffer.role == "argument":
+            lines.setdefault(each.target.buffer.name, set()).add(each.line or 1)
+    return tuple((name, tuple(sorted(own))) for name, own in lines.items())
 
 
 def _guarded(function: Function, target: Target, file: str, observe: _Observe) -> Guarded:
@@ -100,12 +109,16 @@ def _kernel(
         pipeline = Pipeline(replace(function, body=body), target.costs, observe)
         observe(Step("copying it for its variants", pipeline.function))
         pipeline.run(*stages.SIMPLIFY)
-    if options.optimize == "auto":
+    is_optimised = options.optimize == "auto" and not options.debug
+    if options.debug:
+        pipeline.function = replace(pipeline.function, debug_file=options.debug[0])
+        pipeline.run(instrument)
+    if is_optimised:
         stages.optimise(pipeline)
         pipeline.run(*target.reordering, then=(*stages.CLEAN_UP, *stages.SIMPLIFY))
     stages.finish(pipeline)
     in_place = aliasing.served(aliases, pipeline.function)
-    if options.optimize == "auto":
+    if is_optimised:
         pipeline.run(*target.tuning)
     remarks = tuple(notes.describe(pipeline.function, pipeline.steps, source.trusted))
     pipeline.run(*target.mapping)

@@ -33,7 +33,7 @@ def test_only_the_best_level_that_runs_here_is_loaded(python):
     [
         ({"GT_AOT_USE_CPU": "best"}, 'was not built. hand has "plain", "better", "beyond"'),
         ({"GT_AOT_USE_CPU": "beyond"}, 'cannot run. For "beyond" it lacks '),
-        ({"GT_AOT_CHECK": "table"}, 'must be tables, sync or tables,sync, got "table"'),
+        ({"GT_AOT_CHECK": "table"}, 'must be a list of nan, tables and sync, got "table"'),
     ],
 )
 def test_a_bad_setting(python, environment, words):

@@ -14,9 +14,11 @@ from pathlib import Path
 
 import gt_aot
 from gt_aot import frontends
+from gt_aot.engine import packaging
 from gt_aot.engine.build import find_stencils
 from gt_aot.engine.cache.store import Cache
-from gt_aot.engine.outputs import api
+from gt_aot.engine.outputs import api, steps
+from gt_aot.engine.outputs.install import InPackage
 from gt_aot.engine.parallel import resources
 from gt_aot.engine.parallel.jobs import Jobs, execute
 from gt_aot.engine.project import Project
@@ -43,9 +45,13 @@ def examine(folder: Path) -> list[Finding]:
         try:
             project = Project.load(folder)
             settings = project.settings
+            findings += [Finding("packaging", False, each) for each in packaging.faults(project)]
             text = f"{settings.package}: {len(find_stencils(project))} stencil(s)"
             findings.append(Finding("project", True, text))
             has_stencils = True
+            traces, _ = steps.read_traces(project)
+            findings += [Finding("steps", True, ", ".join(traces))] * bool(traces)
+            InPackage(project.package_folder()).check()
         except BuildError as error:
             findings.append(Finding("project", False, str(error)))
     # After the project, which may have to configure GT4Py before it is imported.

@@ -29,7 +29,7 @@ class Importer:
     """A finder for `sys.meta_path`. It watches every module that is not an installed one."""
 
     def __init__(self, project: Project) -> None:
-        self._project = project
+        self.project = project
         self._files: defaultdict[str, dict[Path, str]] = defaultdict(dict)
         self._imports: defaultdict[str, set[str]] = defaultdict(set)
         self._missing: dict[str, dict[Path, str]] = {}
@@ -41,7 +41,7 @@ class Importer:
     @contextlib.contextmanager
     def installed(self) -> Iterator[Importer]:
         before = sys.path[:]
-        sys.path[:0] = map(str, self._project.search_path)
+        sys.path[:0] = map(str, self.project.search_path)
         sys.meta_path.insert(0, self)
         sys.addaudithook(self._audit)
         try:
@@ -90,25 +90,26 @@ class Importer:
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        if f"{name}.".startswith(f"{self._project.settings.package}.aot."):
+        if f"{name}.".startswith(f"{self.project.settings.package}.aot."):
             return ModuleSpec(name, _UnbuiltLoader(), is_package=True)  # type: ignore[arg-type]
         if known_libraries.is_third_party(name) or name.partition(".")[0] == "gt_aot":
             return None
-        if location := self._project.locations.get(name):
+        if location := self.project.locations.get(name):
             spec = importlib.util.spec_from_file_location(name, location)
         else:
             others = (finder for finder in sys.meta_path if finder is not self)
             spec = next(
                 filter(None, (other.find_spec(name, path, target) for other in others)), None
             )
-        if spec and type(spec.loader) is SourceFileLoader and not is_installed(spec.loader.path):
-            spec.loader = _WatchedLoader(name, spec.loader.path, self)
+        if spec and spec.origin and _loads_plain_source(spec) and not is_installed(spec.origin):
+            spec.loader = _WatchedLoader(name, spec.origin, self)
         if spec is None:
             self._note_missing(name, path)
         return spec
 
     def note_source(self, name: str, file: Path, content: bytes, tree: ast.Module) -> None:
-        self._files[name][file] = digest.of_bytes(content)
+        is_version = file in self.project.version_files
+        self._files[name][file] = freshness.PRESENT if is_version else digest.of_bytes(content)
         package = name if file.stem == "__init__" else name.rpartition(".")[0]
         for imported in function_source.imported_names(tree):
             with contextlib.suppress(ImportError):
@@ -159,7 +160,7 @@ class Importer:
             self._imports[self._running[-1]].add(name)
         stem = name.rpartition(".")[2]
         folders = [Path(each).absolute() for each in (sys.path if path is None else path)]
-        if path is None and self._launch_folder not in self._project.search_path:
+        if path is None and self._launch_folder not in self.project.search_path:
             # It is on the path by chance, and may be the folder that a host is built in.
             folders = [each for each in folders if each != self._launch_folder]
         self._missing[name] = {
@@ -188,6 +189,12 @@ class Importer:
             return (
                 f"there is no module {error.name}. Check `stencils` and `package` in [tool.gt-aot];"
                 " a module of another project belongs in [build-system].requires."
+            )
+        if error.name.partition(".")[0] == name.partition(".")[0]:
+            return (
+                f"{place}cannot import {name}: {error.name} is not among the sources. If the build"
+                " backend makes it, as it may a version file or an extension, run"
+                " `pip install -e .` first."
             )
         return (
             f"{place}cannot import {name}: it needs {error.name}, which the build does not have.\n"
@@ -242,6 +249,13 @@ class _Unbuilt:
 
     def __call__(self, *arguments: object, **keywords: object) -> NoReturn:
         raise RuntimeError(f"{self._name} is called before it is built. Call it from a function.")
+
+
+def _loads_plain_source(spec: ModuleSpec) -> bool:
+    """The backends of editable installs have loaders of their own, which only add resources."""
+    kind = type(spec.loader)
+    is_editable = "editable" in kind.__module__ and str(spec.origin).endswith(".py")
+    return kind is SourceFileLoader or is_editable
 
 
 def _is_watched(frame: FrameType) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import Any
 
 from gt_aot import frontends
@@ -18,6 +19,7 @@ def options_for(stencil: Stencil, project_settings: Settings, importer: Importer
     has_fields = frontends.traits_of(stencil).takes_field_settings
     optimize: Any = settings.optimize
     tuning = settings.gt4py_options if has_fields else None
+    source = importer.project.source_of(Path(stencil.file))
     return Options(
         targets=tuple(sorted(settings.targets)),
         optimize=_function(optimize, "optimize", importer) if ":" in optimize else optimize,
@@ -29,6 +31,7 @@ def options_for(stencil: Stencil, project_settings: Settings, importer: Importer
         variants=dict(settings.variants).get(stencil.qualified_name, ()),
         externals=dict(settings.externals).get(stencil.qualified_name, ()),
         uses=dict(settings.uses).get(stencil.qualified_name, ()),
+        debug=(str(source), stencil.line) if settings.debug else None,
     )
 
 

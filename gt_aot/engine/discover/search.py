@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import pkgutil
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
@@ -13,7 +15,7 @@ from gt_aot import forms, frontends
 from gt_aot.engine.discover.importing import Importer
 from gt_aot.errors import BuildError, StencilError
 from gt_aot.runtime.recorder import members
-from gt_aot.settings import Settings, matches
+from gt_aot.settings import RECORDED_FILE, Settings, matches
 from gt_aot.stencil import Stencil
 
 
@@ -32,6 +34,8 @@ def search(settings: Settings, importer: Importer) -> Found:
     unnamed: dict[str, Stencil] = {}
     for entry in settings.stencils or (settings.package,):
         if ":" in entry:
+            if entry in settings.recorded:
+                _refuse_if_gone(entry, importer)
             stencil = named_stencil(entry, importer)
             stencils[stencil.qualified_name] = stencil
             named[stencil.qualified_name] = entry
@@ -43,6 +47,23 @@ def search(settings: Settings, importer: Importer) -> Found:
     return Found(_without_duplicates(stencils, set(named), settings), named, unnamed)
 
 
+def _refuse_if_gone(entry: str, importer: Importer) -> None:
+    module, _, name = entry.partition(":")
+    parts = module.split(".")
+    for depth in range(1, len(parts) + 1):
+        if importer.is_missing(own := ".".join(parts[:depth])):
+            cause = f"there is no module {own}. If that is another project's, add it to"
+            cause += " [build-system].requires. Otherwise delete"
+            break
+        loaded = importer.load(own)
+    else:
+        with contextlib.suppress(AttributeError):
+            members.member(loaded, name)
+            return
+        cause = "it does not exist. Delete"
+    raise BuildError(f"{RECORDED_FILE} names {entry}, but {cause} that file, and record again.")
+
+
 def _modules(name: str, settings: Settings, importer: Importer) -> Iterator[ModuleType]:
     """A package's modules at any depth. Unlike pkgutil, this enters namespace packages."""
     if name == f"{settings.package}.aot" or _is_excluded(name, settings):
@@ -51,6 +72,8 @@ def _modules(name: str, settings: Settings, importer: Importer) -> Iterator[Modu
     yield module
     children = set()
     for folder in getattr(module, "__path__", ()):
+        if not Path(folder).is_dir():  # as in an editable install by meson-python
+            children |= {each.name for each in pkgutil.iter_modules([folder])}
         for path in Path(folder).glob("*"):
             if path.suffix == ".py" or (not path.suffix and any(path.rglob("*.py"))):
                 children.add(path.stem)

@@ -99,6 +99,7 @@ async def _provenance(
             "fp-mode": settings.fp_mode,
             "math": settings.math,
             "optimize": settings.optimize,
+            "debug": settings.debug,
             "openmp": settings.openmp,
             "blas": settings.blas,
         },
@@ -114,11 +115,13 @@ def _watched_sources(
     return tuple(
         (os.path.relpath(path, folder) if path.is_relative_to(project.root) else str(path), sha)
         for path, sha in found.sources.items()
+        if not (project.staged and path.is_relative_to(project.staged))
     )
 
 
 def _portable(path: Path, project: Project) -> str:
     """A path that does not depend on where the build ran."""
+    path = project.source_of(path)
     if path.is_relative_to(project.root):
         return str(path.relative_to(project.root))
     return str(path).rpartition("site-packages/")[2]

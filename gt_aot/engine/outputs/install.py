@@ -9,6 +9,7 @@ from __future__ import annotations
 import contextlib
 import errno
 import os
+import shlex
 import shutil
 import time
 import uuid
@@ -18,6 +19,7 @@ from pathlib import Path
 
 from gt_aot import emit
 from gt_aot.engine.cache.store import ABANDONED_AFTER_SECONDS
+from gt_aot.engine.project import Project
 from gt_aot.errors import BuildError
 
 Files = Mapping[str, bytes]
@@ -106,6 +108,15 @@ class InPrefix:
 
 
 Destination = InPackage | InPrefix
+
+
+def editable_destination(project: Project, distribution: str) -> InPackage:
+    # Not a bare `pip install -e`, which would look for gt-aot in a registry.
+    command = (
+        f"gt-aot build {shlex.quote(str(project.root))}  # or, with no gt-aot here, install"
+        f" {distribution} again as you did; uv needs --reinstall-package"
+    )
+    return InPackage(project.package_folder(), rebuild_command=command)
 
 
 def _remove_abandoned_drafts(folder: Path) -> None:

@@ -44,9 +44,10 @@ def weight(found: FoundStencil) -> int:
 
 
 def split(stencils: Sequence[FoundStencil]) -> list[list[FoundStencil]]:
-    return batches.stable_batches(
-        stencils, lambda each: each.name, weight, lambda each: (each.fp_mode, each.options.targets)
-    )
+    def kind(found: FoundStencil) -> tuple[object, ...]:
+        return found.fp_mode, found.options.targets, bool(found.options.debug)
+
+    return batches.stable_batches(stencils, lambda each: each.name, weight, kind)
 
 
 def levels_of(stencils: Sequence[FoundStencil], settings: Settings) -> list[str]:
@@ -121,7 +122,8 @@ class KernelCompiler:
         return [each for objects in compiled for each in objects]
 
     async def _once_lowered(self, level: str, batch: Batch) -> list[ObjectFile]:
-        flags = dataclasses.replace(_flags(level), fp_mode=batch[0].fp_mode)
+        debug = bool(batch[0].options.debug)
+        flags = dataclasses.replace(_flags(level), fp_mode=batch[0].fp_mode, debug=debug)
         if not all(map(self._lowerings.is_ready, batch)):
             await self._compiler.precompiled_header(flags)
         members: list[_Member] = []

@@ -45,6 +45,7 @@ class Flags:
     """Dependencies, as `cmake/model/dependencies.cmake` names them: `openmp`, `blas`."""
     headers: Headers = Headers()
     optimise: bool = True
+    debug: bool = False
 
 
 @dataclass(frozen=True)
@@ -179,7 +180,8 @@ class Compiler:
             tools.identity,
             level and (level.flags, level.identity),
             digest.of_tree(emit.INCLUDE_DIR),
-            (flags.fp_mode, flags.is_kernel, flags.needs, flags.headers.identity, flags.optimise),
+            (flags.fp_mode, flags.is_kernel, flags.needs, flags.headers.identity),
+            (flags.optimise, flags.debug),
         )
 
     async def _variables(self, flags: Flags) -> cmake.Variables:
@@ -192,6 +194,7 @@ class Compiler:
             "GT_AOT_FP_MODE": flags.fp_mode,
             "GT_AOT_IS_KERNEL": flags.is_kernel,
             "GT_AOT_OPTIMISE": flags.optimise,
+            "GT_AOT_DEBUG": flags.debug,
             "GT_AOT_NEEDS": flags.needs,
         }
 

@@ -17,6 +17,10 @@ from . import _dispatcher  # type: ignore[attr-defined]
 _DLPACK_CUDA, _DLPACK_MANAGED = 2, 13
 _LEGACY_STREAM = 1  # the protocols forbid 0 for it
 _PER_THREAD_STREAM = 2
+_LABELLED = {
+    *(("xarray", name) for name in ("DataArray", "Variable")),
+    *(("pandas", name) for name in ("Series", "DataFrame")),
+}
 
 
 def export(array: Any, stream: int | None) -> Any:
@@ -27,6 +31,10 @@ def export(array: Any, stream: int | None) -> Any:
     """
     if isinstance(array, np.generic):
         return None
+    if is_labelled(array):
+        return export(_without_labels(array), stream)
+    if type(array) is np.ndarray:
+        return array
     with contextlib.suppress(TypeError, ValueError, BufferError):
         return np.asarray(memoryview(array))
     interface = getattr(array, "__cuda_array_interface__", None)
@@ -39,6 +47,25 @@ def export(array: Any, stream: int | None) -> Any:
     if hasattr(array, "__array_interface__"):
         return np.asarray(array)
     return None
+
+
+def is_labelled(value: Any) -> bool:
+    homes = {
+        (str(each.__module__).partition(".")[0], each.__name__) for each in type(value).__mro__
+    }
+    return not homes.isdisjoint(_LABELLED)
+
+
+def _without_labels(array: Any) -> Any:
+    """The memory that it holds. Where that takes a copy, the copy is read-only."""
+    if not hasattr(array, "iloc"):
+        if array.chunks is not None:
+            raise TypeError("it is chunked, and so is not in memory. Call its `load()` first")
+        return array.load().data
+    values = array.to_numpy()
+    if not np.may_share_memory(values, array.to_numpy()):
+        values.flags.writeable = False
+    return values
 
 
 def members(collection: Any) -> Any:

@@ -27,7 +27,7 @@ def role(value: Any) -> int:
         return _NAMED
     if kind.__module__.startswith("gt4py.next") and hasattr(value, "_ndarray"):
         return _FIELD
-    if isinstance(value, float | complex | np.generic):
+    if isinstance(value, float | complex | np.generic) or foreign.is_labelled(value):
         return _UNSUITED
     if hasattr(kind, "__gt_origin__") or hasattr(kind, "__gt_dims__"):
         return _OPAQUE

@@ -77,6 +77,9 @@ class Addressing:
         number = [each.name for each in self.signature.scalars].index(variable.name)
         return f"call.scalar<{type_name(variable.dtype)}>({number})"
 
+    def callee(self, function: str) -> str:
+        return f"gt_aot::{function}"
+
     def read(self, place: Load) -> str:
         buffer = place.buffer
         if self.stored_type(buffer) != type_name(buffer.dtype):

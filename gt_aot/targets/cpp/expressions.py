@@ -25,6 +25,8 @@ class Leaves(Protocol):
 
     def read(self, place: Load) -> str: ...
 
+    def callee(self, function: str) -> str: ...
+
     def bounded(self, index: Op) -> str:
         """A `checked` or a `clamped` index."""
 
@@ -124,7 +126,7 @@ def _operation(value: Op, leaves: Leaves) -> tuple[str, int]:
     operand = values.common_dtype(*arguments) if name in ("abs", "real", "imag") else None
     is_exact = linear.is_integer(value) and name != "exponent"
     explicit = f"<{type_name(operand or value.dtype)}>" if is_exact else ""
-    return f"gt_aot::{function}{explicit}({', '.join(printed)})", _TIGHT
+    return f"{leaves.callee(function)}{explicit}({', '.join(printed)})", _TIGHT
 
 
 def _is_at_hand(value: Expr) -> bool:

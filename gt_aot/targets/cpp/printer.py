@@ -36,6 +36,7 @@ from gt_aot.ir.nodes import (
     walk,
 )
 from gt_aot.signature import Signature
+from gt_aot.targets.cpp import line_directives
 from gt_aot.targets.cpp.addressing import Addressing
 from gt_aot.targets.cpp.expressions import type_name
 from gt_aot.targets.cpp.frame import (
@@ -58,6 +59,10 @@ _TEMPLATES = jinja2.Environment(
 def entry_name(signature: Signature) -> str:
     digest = hashlib.sha256(signature.qualified_name.encode())
     return f"gt_aot_kernel_{identifier(signature.name)[:40].rstrip('_')}_{digest.hexdigest()[:12]}"
+
+
+def source_name(signature: Signature, target: str) -> str:
+    return f"{entry_name(signature)}.{'cu' if target == 'cuda' else 'cpp'}"
 
 
 class Printer(Addressing, abc.ABC):
@@ -84,7 +89,7 @@ class Printer(Addressing, abc.ABC):
         generic = self._run(body)
         texts = itertools.chain(self.definitions, generic, *(lines for _, lines in variants))
         uses_complex = any("gt_aot::complex" in each for each in texts)
-        return _TEMPLATES.get_template("kernel.cpp.jinja").render(
+        text = _TEMPLATES.get_template("kernel.cpp.jinja").render(
             name=ascii(self.signature.qualified_name)[1:-1],
             entry=entry_name(self.signature),
             target=self.target,
@@ -100,6 +105,9 @@ class Printer(Addressing, abc.ABC):
                 for output, other in [map(self.function.arguments.__getitem__, pair)]
             ],
         )
+        if self.function.debug_file is None:
+            return text
+        return line_directives.on_every_line(text, source_name(self.signature, self.target))
 
     def _run(self, body: Body) -> list[str]:
         self.start_run()
@@ -122,6 +130,9 @@ class Printer(Addressing, abc.ABC):
     def statement(self, statement: Statement) -> None:
         frame = self.frame
         self.line = getattr(statement, "line", None) or self.line
+        if self.function.debug_file is not None and isinstance(statement, Assign | Loop):
+            line = self.function.first_line + max(self.line, 1) - 1
+            frame.write(line_directives.directive(self.function.debug_file, line))
         match statement:
             case Declare():
                 self.declare(statement)

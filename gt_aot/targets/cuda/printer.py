@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 
 from gt_aot.ir import dependence, intervals, linear, values
+from gt_aot.ir.intrinsics import is_portable
 from gt_aot.ir.nodes import (
     Assign,
     Body,
@@ -16,6 +17,7 @@ from gt_aot.ir.nodes import (
     Launch,
     Load,
     Loop,
+    Op,
     Statement,
     define,
     walk,
@@ -29,7 +31,10 @@ from gt_aot.targets.cpp.printer import Printer
 from gt_aot.targets.cuda.warps import Warp
 from gt_aot.targets.target import InPlace
 
-_KERNEL = "__global__ void __launch_bounds__(gt_aot::cuda::most_threads)"
+_KERNEL = "__global__ void __launch_bounds__(gt_aot::cuda::most_threads{})"
+_MANY_ELEMENTARY_CALLS = 48
+"""From here on, their code overflows the instruction cache, and takes registers until one block
+fills a multiprocessor. So such a kernel calls them, and is held to room for two blocks."""
 _GRIDS = {
     "point_per_thread": "Points",
     "grid_stride": "Grid::over",
@@ -63,7 +68,11 @@ class CudaPrinter(Printer):
         self._scattered: frozenset[Buffer] = frozenset()
         self._grid = ""
         self._warp: Warp | None = None
-        self._grid_is_known = self._has_narrow_offsets = False
+        self._grid_is_known = self._has_narrow_offsets = self._is_large = False
+
+    def callee(self, function: str) -> str:
+        is_called = self._is_large and is_portable(function)
+        return super().callee(f"out_of_line::{function}" if is_called else function)
 
     def launch(self, statement: Statement) -> bool:
         if not isinstance(statement, Launch):
@@ -118,7 +127,9 @@ class CudaPrinter(Printer):
 
     @contextmanager
     def _kernel(self, body: Body, has_points: bool = False) -> Iterator[None]:
-        with self.outlined(body, _KERNEL, ["gt_aot::cuda::Corner corner"] * has_points) as call:
+        self._is_large = _elementary_calls(body) >= _MANY_ELEMENTARY_CALLS
+        head = _KERNEL.format(", 2" * self._is_large)
+        with self.outlined(body, head, ["gt_aot::cuda::Corner corner"] * has_points) as call:
             yield
         may_fail = whole(body).may_fail
         if may_fail:
@@ -321,3 +332,12 @@ class CudaPrinter(Printer):
 
 def _join(combine: str) -> str:
     return f"gt_aot::cuda::{_JOINS[combine]}{{}}"
+
+
+def _elementary_calls(body: Body) -> int:
+    def within(value: Expr) -> int:
+        return (isinstance(value, Op) and is_portable(value.name)) + sum(
+            map(within, value.children)
+        )
+
+    return sum(within(value) for each in walk(body) for value in each.expressions)

@@ -138,6 +138,8 @@ void* open_library(const Call& call) {
 
 }  // namespace
 
+const char* own_folder() { return folder; }
+
 gt_aot_kernel* load_kernel(const Call& call) {
   void*& library = libraries[call.device];
   if (!library && !(library = open_library(call))) return nullptr;

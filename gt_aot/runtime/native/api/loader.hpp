@@ -8,4 +8,7 @@ namespace gt_aot::api {
 // Null, with the message set, where there is none. The caller holds the lock of `launch`.
 gt_aot_kernel* load_kernel(const Call& call);
 
+// Of the API library. It ends in a slash.
+const char* own_folder();
+
 }  // namespace gt_aot::api

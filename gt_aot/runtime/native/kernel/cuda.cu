@@ -423,3 +423,5 @@ gt_aot_status enter(const gt_aot_launch* launch, void (*run)(const Call&),
 }
 
 }  // namespace gt_aot::cuda
+
+#include "device_service.inc"

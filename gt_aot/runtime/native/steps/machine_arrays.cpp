@@ -171,6 +171,8 @@ Value Machine::allocate(const Instruction& each) {
   view.dtype = dtype_named(text(each, 0));
   const int64_t bytes = lay_out(view, *text(each, 1), like ? &like->view : nullptr);
   view.data = memory(each.detail, bytes, view.device);
+  if (api::model.is_debug && !is_checking_ && is_real(view.dtype) && !is_empty(view))
+    steps::assign(view, immediate(real_number(__builtin_nan("")), view.dtype), setting_);
   return keep(each, made);
 }
 

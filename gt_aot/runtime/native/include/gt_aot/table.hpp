@@ -15,7 +15,7 @@ enum Trait : uint8_t {
   TABLE = 8,
   SKIP_VALUES = 16,
   RESULT = 32,
-  SCALAR = 64,  // a result that Python returns as a number
+  SCALAR = 64,   // a result that Python returns as a number
   UNUSED = 128,  // the stencil never reads it, so it may be anything
 };
 
@@ -108,6 +108,8 @@ struct Model {
   const CpuLevel* cpu_levels;
   int cpu_level_count;
   const char* cuda_library;
+  const char* source_lines;  // a file, relative to the prefix
+  bool is_debug;
 };
 
 // What the Python dispatcher needs of the API library.

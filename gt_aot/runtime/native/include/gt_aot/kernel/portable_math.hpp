@@ -20,8 +20,14 @@
 namespace gt_aot {
 
 #ifdef __CUDACC__
-#define GT_AOT_AT_POINT(T, name, parameters, ...) \
-  GT_AOT_INLINE T portable_##name parameters { return elementary::__VA_ARGS__; }
+#define GT_AOT_AT_POINT(T, name, parameters, ...)                                \
+  GT_AOT_INLINE T portable_##name parameters { return elementary::__VA_ARGS__; } \
+  namespace out_of_line {                                                        \
+  template <class = void>                                                        \
+  static __host__ __device__ __noinline__ T portable_##name parameters {         \
+    return elementary::__VA_ARGS__;                                              \
+  }                                                                              \
+  }
 #elif defined(GT_AOT_DEFINE_PORTABLE_MATH)
 #define GT_AOT_AT_POINT(T, name, parameters, ...) \
   T portable_##name parameters noexcept { return elementary::__VA_ARGS__; }
