@@ -8,7 +8,7 @@ def test_an_index_from_an_array_is_checked(model, target, line_of):
     ops, a, out = model.shims("ops"), np.arange(4.0), np.zeros(2)
     target.call(ops.gather, a, np.array([3, 1]), out)
     assert out.tolist() == [3, 1]
-    with pytest.raises(ValueError, match="gather: .* index 4 lies outside argument 'a'") as error:
+    with pytest.raises(ValueError, match=r"gather: .* index 4 lies outside argument 'a'") as error:
         target.call(ops.gather, a, np.array([0, 4]), out)
     assert str(error.value).endswith(f"See watched/ops.py:{line_of('# gathers')}")
 

@@ -25,5 +25,5 @@ def test_a_series_and_a_frame_are_read(ops):
 
 def test_a_write_that_would_go_to_a_copy_is_refused(ops):
     mixed = pd.DataFrame({"x": np.ones(3), "y": np.ones(3, "f")})
-    with pytest.raises((TypeError, ValueError), match="argument 'out' .*read-only"):
+    with pytest.raises((TypeError, ValueError), match=r"argument 'out' .*read-only"):
         ops.ratio(np.ones((3, 2)), np.ones((3, 2)), mixed)
