@@ -17,6 +17,25 @@ SOURCE = stencils("""
 
 
     @dace.program
+    def bad_helper(u: dace.float64[N]):
+        put(u)
+
+
+    def put(u):
+        u[0] = absent
+
+
+    @dace.program
+    def unbound_symbol(u: dace.float64[N]):
+        fill(u)
+
+
+    @dace.program
+    def fill(u: dace.float64[N]):
+        u[:] = M
+
+
+    @dace.program
     def untyped(u: dace.float64[N], dt):
         u *= dt
 
@@ -64,7 +83,9 @@ SOURCE = stencils("""
 """)
 
 CAUSES = {
-    "calls_back": ("@dace.program", r"calls `print`.*outside the stencil"),
+    "bad_helper": ("u[0] = absent", r'undefined variable "absent"'),
+    "unbound_symbol": ("fill(u)", r"nothing gives `M` a value"),
+    "calls_back": ("print(u)", r"calls `print`.*outside the stencil"),
     "untyped": ("@dace.program", r"`dt` has no type"),
     "half_precision": ("@dace.program", r"`u` has type float16"),
     "writes_global": (None, r"writes to the global array `TABLE`"),

@@ -54,6 +54,24 @@ def test_the_second_recorded_file():
     assert Record(recorded).as_toml() == (SAMPLES / "recorded_2.toml").read_text()
 
 
+def test_the_first_trace_builds_and_runs(new_model):
+    step = {"function": "ring.model:Model.step", "host-calls": ["ring.model:exchange"]}
+    source = (SAMPLES / "traced_1.txt").read_text()
+    model = new_model({"model.py": source}, {"steps": {"advance": step}}, "ring")
+    (model.root / "gt-aot.steps").mkdir()
+    shutil.copy(SAMPLES / "advance_1.trace", model.root / "gt-aot.steps/advance.trace")
+    model.build()
+    code = """
+        import warnings, ring.aot
+        ring.aot.activate()
+        from ring.model import Model
+        warnings.filterwarnings("error", ".*runs as written")
+        (model := Model(4)).step(1.0)
+        print(*model.now[1:-1])
+    """
+    assert model.python(code).stdout == "0.5 0.25 0.0 0.25\n"
+
+
 def test_a_recorded_file_from_the_future(tmp_path):
     (tmp_path / "record").write_text("version = 3\nnew-key = 1")
     with pytest.raises(BuildError, match=r"has version 3, and this gt-aot reads up to 2\. Upgrade"):

@@ -8,6 +8,8 @@ import copy
 import dataclasses
 import inspect
 import json
+import linecache
+import re
 import sys
 import traceback
 from collections.abc import Mapping
@@ -134,7 +136,7 @@ def parse_to_sdfg(stencil: Stencil, types: Mapping[str, Any] | None = None) -> S
         _settle_unsolved_symbols(sdfg)
         closure = stencil.definition.resolver.closure_arrays
         constants = {name: np.array(entry[2]()) for name, entry in closure.items()}
-    _refuse_callbacks(sdfg)
+    _refuse_callbacks(sdfg, stencil)
     program = signature.describe(stencil, sdfg, declared, constants)
     if isinstance(stencil.definition, dace.SDFG):
         return program
@@ -156,14 +158,30 @@ def _to_sdfg(stencil: Stencil, declared: list[parameters.Declared]) -> dace.SDFG
             return stencil.definition.to_sdfg(*positional, simplify=False, **keywords)
     except DaceSyntaxError as error:
         file = getattr(error.visitor, "filename", None)
-        cause = error.message
+        cause = _in_users_terms(error.message)
         if "callback return value" in cause:
             cause = _calls_back(ast.unparse(error.node) if error.node else "a function")
         raise StencilError(cause, file, getattr(error.node, "lineno", None)) from error
     except Exception as error:
         detail = str(error) or "it does not support a call or a construct on this line"
         cause = f"DaCe cannot parse it: {type(error).__name__}: {detail}"
+        if isinstance(error, KeyError) and error.args and isinstance(error.args[0], dace.symbol):
+            cause = _has_no_value(detail)
         raise StencilError(cause, *_place_being_parsed(error)) from error
+
+
+def _in_users_terms(message: str) -> str:
+    if missing := re.search(r"Missing arguments: \{'(\w+)'", message):
+        return _has_no_value(missing[1])
+    if message.startswith("Cannot infer values for symbols"):
+        return "the shapes of this call's arguments do not fit those that the helper declares"
+    return message
+
+
+def _has_no_value(name: str) -> str:
+    return (
+        f"nothing gives `{name}` a value here. Pass it as an argument, or make it the extent of one"
+    )
 
 
 def _place_being_parsed(error: Exception) -> tuple[str | None, int | None]:
@@ -201,13 +219,21 @@ def _refuse_instance_state(stencil: Stencil) -> None:
             )
 
 
-def _refuse_callbacks(sdfg: dace.SDFG) -> None:
+def _refuse_callbacks(sdfg: dace.SDFG, stencil: Stencil) -> None:
     for nested in sdfg.all_sdfgs_recursive():
         types = {**nested.symbols, **{name: each.dtype for name, each in nested.arrays.items()}}
         for name, dtype in types.items():
             if isinstance(dtype, dace.callback):
                 function = nested.callback_mapping.get(name, name)
-                raise StencilError(_calls_back(function))
+                raise StencilError(_calls_back(function), None, _line_of_call(function, stencil))
+
+
+def _line_of_call(function: str, stencil: Stencil) -> int | None:
+    if isinstance(stencil.definition, dace.SDFG):
+        return None
+    call = re.compile(rf"\b{function.replace('_', '[_.]')}\s*\(")
+    lines = lines_of(stencil.definition.f)
+    return next((x for x in lines if call.search(linecache.getline(stencil.file, x))), None)
 
 
 def _calls_back(function: str) -> str:

@@ -9,7 +9,14 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 
-from gt_aot.frontends.dace.patches import arithmetic, broadcasting, functions, maps, reductions
+from gt_aot.frontends.dace.patches import (
+    arithmetic,
+    broadcasting,
+    first_causes,
+    functions,
+    maps,
+    reductions,
+)
 from gt_aot.frontends.dace.patches.broadcasting import with_either_outer
 
 __all__ = ["PATCHES", "applied", "with_either_outer"]
@@ -26,6 +33,6 @@ PATCHES: dict[str, Callable[[], AbstractContextManager[object]]] = {
 @contextmanager
 def applied() -> Iterator[None]:
     with ExitStack() as stack:
-        for patch in PATCHES.values():
+        for patch in (*PATCHES.values(), first_causes.reported):
             stack.enter_context(patch())
         yield
