@@ -115,7 +115,8 @@ gt_aot_status launch(const Call& call) {
 
 gt_aot_status ask_device(const Call& call, gt_aot_service_request& request) {
   static gt_aot_kernel* kernels[2];
-  Stencil service = {call.stencil.name};
+  Stencil service = {};
+  service.name = call.stencil.name;
   service.entries[GT_AOT_CUDA] = GT_AOT_SERVICE_ENTRY;
   service.kernels = kernels;
   const gt_aot_scalar address = pack(&request);

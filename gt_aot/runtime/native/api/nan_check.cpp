@@ -117,7 +117,8 @@ class Mirror {
 
   gt_aot_status transfer(void* target, const void* source) {
     if (!staged_.data) return GT_AOT_OK;
-    gt_aot_service_request request = {GT_AOT_COPY};
+    gt_aot_service_request request = {};
+    request.service = GT_AOT_COPY;
     request.target = target, request.source = source, request.bytes = bytes_;
     const gt_aot_status status = ask_device(*call_, request);
     is_capturing_ = request.is_declined;

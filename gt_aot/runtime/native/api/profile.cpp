@@ -52,7 +52,7 @@ Total* counted(const Call& call) {
     };
     return (key(left) > key(right)) - (key(left) < key(right));
   };
-  const Total blank = {&call.stencil, call.device};
+  const Total blank = {&call.stencil, call.device, 0, 0, 0};
   void* const node = tfind(&blank, &tree_of_totals, order);
   Total* const total =
       node ? *static_cast<Total**>(node) : static_cast<Total*>(malloc(sizeof blank));
@@ -116,9 +116,9 @@ void report() {
 }
 
 gt_aot_status launch_timed_on_gpu(const Call& call) {
-  Pending timed = {nullptr, {GT_AOT_START_TIMER}, call.stream, call.gpu};
+  Pending timed = {nullptr, {}, call.stream, call.gpu, seconds_on(CLOCK_MONOTONIC)};
+  timed.timer.service = GT_AOT_START_TIMER;
   timed.timer.name = call.stencil.name;
-  timed.queued = seconds_on(CLOCK_MONOTONIC);
   if (const gt_aot_status status = ask_device(call, timed.timer)) return status;
   const gt_aot_status status = launch_unwatched(call);
   if (timed.timer.is_declined) return status;
