@@ -1,6 +1,6 @@
 """Kernels of elementary functions, beside `math = "system"` and beside JAX. It needs `jax`.
 
-python benchmarks/elementary [--target cuda] [--cpu-arch x86-64-v3]
+python -m benchmarks elementary [--target cuda] [--cpu-arch x86-64-v3]
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """Prints each elementary function's largest error, in ULP beside mpmath.
 
-python -m benchmarks.elementary.accuracy
+python -m benchmarks accuracy
 """
 
 import tempfile

@@ -4,9 +4,11 @@ The backend `gt-aot` stands for the model that was built in the folder above.
 """
 
 import json
+import os
 import sys
 import timeit
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +25,10 @@ def stencil_of(backend: str, definition: Callable[..., None], gain: int) -> Any:
     from gt4py.cartesian import gtscript
 
     return gtscript.stencil(backend, definition, externals={"gain": gain})
+
+
+def build(backend: str, definition: Callable[..., None], gain: int) -> None:
+    stencil_of(backend, definition, gain)
 
 
 def arguments(definition: Any, layout_of: str, domain: tuple[int, ...]) -> dict[str, Any]:
@@ -82,9 +88,9 @@ def main() -> None:
     if task == "run":
         print(json.dumps(run(backend, DEFINITIONS, tuple(map(int, domain)))))
         return
-    for definition in DEFINITIONS:
-        for gain in range(1, int(gains) + 1):
-            stencil_of(backend, definition, gain)
+    work = [(backend, each, gain + 1) for each in DEFINITIONS for gain in range(int(gains))]
+    with ProcessPoolExecutor(len(os.sched_getaffinity(0))) as workers:  # as many as gt-aot has
+        list(workers.map(build, *zip(*work, strict=True)))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Kernel times beside DaCe, Numba and the memory's speed: `python -m benchmarks.kernels`."""
+"""Kernel times beside DaCe, Numba and the memory's speed."""
 
 import argparse
 import importlib

@@ -1,6 +1,6 @@
 """A time step of icon4py's dynamical core and diffusion, and each of its programs, beside the JIT.
 
-    python -O benchmarks/icon4py_dycore FOLDER [--target cuda --splits 6]
+    python -O -m benchmarks dycore FOLDER [--target cuda --splits 6]
 
 The JIT is GT4Py's `dace` backend with icon4py's own options, and with the mesh's bounds compiled
 in. It takes 6 to 20 minutes on two cores to compile them, so FOLDER keeps its cache.
@@ -16,7 +16,7 @@ import time
 from pathlib import Path
 from unittest import mock
 
-EXAMPLE = Path(__file__).resolve().parents[2] / "integration/icon4py"
+EXAMPLE = Path(__file__).resolve().parents[3] / "integration/icon4py"
 ONLY_FOR_OUTPUT_AND_RANKS = ("uxarray", "zarr", "serialbox", "pymetis")
 
 
@@ -81,7 +81,7 @@ def host_time(root: Path) -> None:
     symbols = subprocess.check_output(["nm", "--dynamic", library], text=True)
     tables = re.findall(r"icon_prebuilt_private_[0-9a-f]{16}", symbols)
     sources = (prefix / "share/icon_prebuilt/icon_prebuilt.f90", *sorted(here.iterdir()))
-    headers = Path(__file__).resolve().parents[2] / "gt_aot/runtime/native/include"
+    headers = Path(__file__).resolve().parents[3] / "gt_aot/runtime/native/include"
     command = ["gfortran", "-O2", f"-I{headers}", *sources, library, f"-Wl,-rpath,{library.parent}"]
     subprocess.run([*command, "-o", "substeps"], cwd=root, check=True)
     subprocess.run("./substeps", cwd=root, env={"TABLES": " ".join(tables)}, check=True)

@@ -5,7 +5,9 @@ dace_jit.py call MODULE                  calls one program, as a rank of a model
 """
 
 import importlib
+import os
 import sys
+from concurrent.futures import ProcessPoolExecutor
 
 import dace
 import numpy as np
@@ -19,10 +21,18 @@ def programs(module: str) -> list[DaceProgram]:
 
 
 def compile_all(target: str, *modules: str) -> None:
+    """With a worker for each core, as gt-aot has."""
+    work = [(target, x, number) for x in modules for number in range(len(programs(x)))]
+    with ProcessPoolExecutor(len(os.sched_getaffinity(0))) as workers:
+        list(workers.map(compile_one, *zip(*work, strict=True)))
+
+
+def compile_one(target: str, module: str, number: int) -> None:
     device = dace.DeviceType.GPU if target == "cuda" else dace.DeviceType.CPU
-    for program in (program for module in modules for program in programs(module)):
-        sdfg = auto_optimize(program.to_sdfg(), device, use_gpu_storage=target == "cuda")
-        sdfg.compile(return_program_handle=False)
+    sdfg = programs(module)[number].to_sdfg()
+    auto_optimize(sdfg, device, use_gpu_storage=target == "cuda").compile(
+        return_program_handle=False
+    )
 
 
 def call(module: str) -> None:

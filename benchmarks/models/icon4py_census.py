@@ -30,7 +30,7 @@ from icon4py.model.common.grid import simple
 
 from gt_aot import manifest
 
-sys.path.append(str(Path(__file__).resolve().parents[1] / "integration/icon4py"))
+sys.path.append(str(Path(__file__).resolve().parents[2] / "integration/icon4py"))
 import embedded_muphys
 
 LEVELS = 8

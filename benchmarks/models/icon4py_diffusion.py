@@ -11,7 +11,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-EXAMPLE = Path(__file__).resolve().parents[1] / "integration/icon4py"
+EXAMPLE = Path(__file__).resolve().parents[2] / "integration/icon4py"
 STEPS = Path(__file__).resolve().with_name("icon4py_steps.py")
 
 

@@ -1,6 +1,6 @@
 """A step of icon4py's microphysics, beside each GT4Py backend that compiles it.
 
-    python -O benchmarks/icon4py_microphysics.py FOLDER [--scheme muphys] [--target cuda --side 200]
+    python -O -m benchmarks microphysics FOLDER [--scheme muphys] [--target cuda --side 200]
 
 `dace-plain` is the `dace` backend without its optimiser, which takes many minutes on this
 scheme. FOLDER keeps the peers' builds.
@@ -15,7 +15,7 @@ import sys
 import time
 from pathlib import Path
 
-EXAMPLE = Path(__file__).resolve().parents[1] / "integration/icon4py"
+EXAMPLE = Path(__file__).resolve().parents[2] / "integration/icon4py"
 SCHEMES = {"single-moment": ("graupel", "*.muphys.*"), "muphys": ("muphys", "*.microphysics.*")}
 """For each, its case in the example, and the stencils that it does without."""
 TURNS = 15
