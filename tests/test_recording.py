@@ -105,3 +105,9 @@ def test_what_cannot_be_built_stops_the_run_with_the_cause(model, old, new, caus
     done = script(model, 4, prefix=recording("--compile"), check=False)
     assert done.returncode == 1 and cause in done.stderr
     assert not (model.root / ".dacecache").exists()
+
+
+@pytest.mark.parametrize("name", ["script:gone", "gone.module:axpy"])
+def test_a_stale_name_is_blamed_on_the_record(model, name):
+    (model.root / "gt-aot.recorded.toml").write_text(f'stencils = ["{name}"]')
+    assert f"gt-aot.recorded.toml names {name}, but" in model.build_error()

@@ -9,6 +9,7 @@ import sys
 
 import pytest
 
+from gt_aot import emit
 from gt_aot.manifest import Model
 from gt_aot.signature import Scalar
 from tests.runtime import handmade
@@ -101,3 +102,15 @@ def test_the_fortran_compiles_also_when_preprocessed(prefix, fortran, tmp_path):
         command.append("-Wno-intrinsic-shadow")
     source = prefix / "share/odd/odd.f90"
     assert run(*command, "-cpp", "-O0", "-c", source, cwd=tmp_path).stderr == ""
+
+
+def test_a_module_whose_name_is_cut_has_a_readable_alias(tmp_path):
+    modules = [f"{LONG}.{each}" for each in ("fluxes", "air.ops", "sea.ops")]
+    stencils = tuple(stencil("scale", "entry", array("u", None), module=x) for x in modules)
+    source = emit.host_files(Model("deep", "1", stencils))["share/deep/deep.f90"]
+    (old, *_) = re.findall(r"^module (deep_a_name\w+)", source, re.M)
+    uses = "".join(
+        f"use {x}, only: {x[:10]}_scale => scale\n" for x in (old, "deep_fluxes", "deep_air_ops")
+    )
+    (tmp_path / "host.f90").write_text(f"{source}{uses}end\n")
+    run("gfortran", "-fsyntax-only", "host.f90", cwd=tmp_path)

@@ -13,13 +13,14 @@ PACKAGE = "stepped"
 EXCHANGE = f"{PACKAGE}.halo:Halo.exchange"
 HOST_CALLS = {
     "advance": [EXCHANGE],
+    "drift": [EXCHANGE],
     "adapt": [f"{PACKAGE}.halo:{x}" for x in ("Halo.start", "Request.wait", "over_all_ranks")],
     "meddled": [f"{PACKAGE}.halo:meddle"],
 }
 
 
 def steps():
-    methods = ("advance", "adapt", "repeat", "prepare", "meddled")
+    methods = ("advance", "adapt", "repeat", "prepare", "drift", "meddled")
     functions = {x: f"examples:Core.{x}" for x in methods}
     functions |= {x: f"examples:{x}" for x in ("moved", "calculate", "shuffle", "awkward")}
     functions |= {f"case{seed}": f"random_steps:Case{seed}.step" for seed in seeds("0:12")}

@@ -180,7 +180,8 @@ def test_a_cuda_graph_captures_a_step(stepped, state, core):
     """Two calls swap the time levels back. A capture fails if anything waits for the device."""
     import cupy
 
-    step, stream = c_host.Step(stepped, "advance"), cupy.cuda.Stream(non_blocking=True)
+    stepped.shims().save_step("drift", state, type(core)(stepped.shims("stencils")))
+    step, stream = c_host.Step(stepped, "drift"), cupy.cuda.Stream(non_blocking=True)
     step.load(state, "cuda")
     step.on("exchange", lambda *arrays, width: None)
     core.halo.exchange = lambda *arrays, width: None
@@ -193,9 +194,8 @@ def test_a_cuda_graph_captures_a_step(stepped, state, core):
     for _ in range(3):
         graph.launch(stream)
     stream.synchronize()
-    tracer = np.ones((6, 5))
     for _ in range(7):
-        core.advance(tracer, 0.5)
+        core.drift(0.5)
     np.testing.assert_array_equal(step["now_u"].get(), core.levels.now.u)
     assert step["peak"] == core.peak
 

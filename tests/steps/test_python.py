@@ -241,3 +241,14 @@ def test_show_prints_calls_inputs_and_assumptions(stepped):
     ):
         assert text in shown
     assert "passes == 3 (examples.py:" in " ".join(stepped.command("show", "repeat").stdout.split())
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize(("size", "stride"), [(256, 1), (1500, 1), (1500, 3)])
+def test_reductions_of_long_rows(stepped, native, target, dtype, size, stride):
+    source = np.random.default_rng(size).integers(-3, 4, (size, size)).astype(dtype)  # sums exactly
+    arrays = (target.xp.array(source), target.xp.array(source))
+    expected = stepped.load("examples").shuffle(source, source.copy(), 1, 9, stride)
+    assert [float(x) for x in native("shuffle")(*arrays, 1, 9, stride)] == list(
+        map(float, expected)
+    )

@@ -128,6 +128,17 @@ class Core(Base):
         if is_sorted:
             self.spare.sort()
 
+    def drift(self, dt):
+        """The host needs no value from an array."""
+        now, new = self.levels
+        change = self.xp.zeros_like(now.u)
+        self.ops.blend(self.forcing, change, dt)
+        new.u[...] = now.u
+        self.halo.exchange(new.u, width=2)
+        self.ops.blend(change, new.u)
+        self.peak = self.xp.maximum(self.peak, new.u.max())
+        self.levels.swap()
+
     def meddled(self):
         halo.meddle(self)
         self.ops.scale(self.left, self.rate, 0.0)

@@ -9,6 +9,7 @@ for _ in range(2):
     core.prepare(False)
 core.repeat(2)
 core.repeat(3)
+core.drift(0.5)
 core.meddled()
 examples.moved(examples.State(tracer), examples.State(tracer))
 examples.calculate("+", 1.0, 2.0)

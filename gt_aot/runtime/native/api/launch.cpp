@@ -95,7 +95,8 @@ __attribute__((constructor)) void hold_lock_across_fork() {
   pthread_atfork([] { pthread_mutex_lock(&loading); }, unlock, unlock);
 }
 
-GT_AOT_COLD gt_aot_status launch_watched(Call call) {
+GT_AOT_COLD gt_aot_status launch_watched(const Call& given) {
+  Call call = given;
   if (!kernel_of(call)) return GT_AOT_RUNTIME_ERROR;
   call.synchronize |= bool(watches & SYNC);
   if (!call.stencil.bind) return launch_unwatched(call);  // a step's own work on the GPU

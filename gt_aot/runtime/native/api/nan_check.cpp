@@ -142,9 +142,9 @@ void describe(Message& message, const Call& call, int array, Finding found) {
 }
 
 gt_aot_status refuse(const Call& call, int array, const Finding& found, Mirror* mirrors) {
-  int suspect = 0;
+  int suspect = -1;
   Finding old;
-  for (; suspect < call.stencil.array_count && !old.count; ++suspect) {
+  while (!old.count && ++suspect < call.stencil.array_count) {
     if (call.stencil.arrays[suspect].traits & RESULT || !holds_reals(call, suspect)) continue;
     Mirror input;
     if (mirrors[suspect].was_read()) {
@@ -156,7 +156,7 @@ gt_aot_status refuse(const Call& call, int array, const Finding& found, Mirror* 
   Message message(call);
   describe(message.argument(array).text(" was given "), call, array, found);
   if (old.count)
-    describe(message.text(". Before the call, ").argument(--suspect).text(" held "), call, suspect,
+    describe(message.text(". Before the call, ").argument(suspect).text(" held "), call, suspect,
              old);
   refer_to_writes(message, call.stencil, array);
   return GT_AOT_VALUE_ERROR;

@@ -83,9 +83,15 @@ class StepCall final : public steps::Caller {
         .read(answer, PyList_GET_SIZE(sources_) - 1, result, result_);
   }
 
+  static Stencil named(const char* name) {
+    Stencil stencil = {};
+    stencil.name = name;
+    return stencil;
+  }
+
   StepRunner& runner_;
   PyObject *sources_, *on_event_;
-  const Stencil stencil_ = {runner_.program->name};
+  const Stencil stencil_ = named(runner_.program->name);
   Call call_ = {stencil_, nullptr, nullptr, nullptr, Language::python};
   ArrayReader arrays_;
   Ref held_{PyList_New(0)};

@@ -64,6 +64,29 @@ __device__ T joined(Reduction kind, T a, T b) {
   return kind == Reduction::max || kind == Reduction::any ? maximum(a, b) : minimum(a, b);
 }
 
+// With long rows, a block takes a piece of one at a time, and divides only to find its start.
+template <class Source, class T>
+__device__ T joined_by_rows(const Loops& loops, Reduction kind, bool is_absolute, T own) {
+  constexpr int64_t piece = 4 * threads;
+  const int64_t length = loops.shape[0], stride = loops.source.stride[0];
+  const int64_t in_row = (length + piece - 1) / piece, pieces = loops.count() / length * in_row;
+  for (int64_t number = blockIdx.x; number < pieces; number += gridDim.x) {
+    const int64_t row = number / in_row, first = (number - row * in_row) * piece + threadIdx.x;
+    const Source* const start =
+        static_cast<const Source*>(loops.source.data) + loops.offset(loops.source, row * length);
+    Source loaded[piece / threads];
+#pragma unroll
+    for (int at = 0; at < piece / threads; ++at)
+      loaded[at] = start[minimum<int64_t>(first + at * threads, length - 1) * stride];
+#pragma unroll
+    for (int at = 0; at < piece / threads; ++at) {
+      const T x = is_absolute ? magnitude(T(loaded[at])) : T(loaded[at]);
+      own = first + at * threads < length ? joined(kind, own, x) : own;
+    }
+  }
+  return own;
+}
+
 // Each block leaves one part. The last launch has one block, and `divisor` makes its sum a mean.
 template <class T>
 __global__ void reduce(Loops loops, Reduction kind, bool is_absolute, int64_t divisor) {
@@ -77,9 +100,15 @@ __global__ void reduce(Loops loops, Reduction kind, bool is_absolute, int64_t di
   const int64_t count = loops.count();
   const bool is_extreme = kind == Reduction::max || kind == Reduction::min;
   T own = is_extreme ? element(0) : T(kind == Reduction::all);
-#pragma unroll 4
-  for (int64_t n = first_number(); n < count; n += thread_count())
-    own = joined(kind, own, element(n));
+  const bool has_long_rows = count && loops.shape[0] >= threads && kind <= Reduction::mean;
+  if (has_long_rows && loops.source.dtype == GT_AOT_FLOAT64) {
+    own = joined_by_rows<double>(loops, kind, is_absolute, own);
+  } else if (has_long_rows && loops.source.dtype == GT_AOT_FLOAT32) {
+    own = joined_by_rows<float>(loops, kind, is_absolute, own);
+  } else {
+    for (int64_t n = first_number(); n < count; n += thread_count())
+      own = joined(kind, own, element(n));
+  }
 
   __shared__ T parts[threads];
   parts[threadIdx.x] = own;
