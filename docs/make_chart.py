@@ -12,11 +12,15 @@ def main() -> None:
     section = (DOCS / "performance.md").read_text(encoding="utf-8").split("\n## ")[1]
     rows = re.findall(r"^\| (.+?) \| (.+?) \| ([\d.]+) \|", section, re.MULTILINE)
     labels = [f"{measure}\nbeside {peer}".replace("`", "") for measure, peer, _ in rows]
-    figure, panel = plt.subplots(figsize=(8, 3.6), layout="constrained")
-    bars = panel.barh(labels, [float(row[2]) - 1 for row in rows], left=1, color="#0072b2")
+    ratios = [float(row[2]) for row in rows]
+    colours = ["#0072b2" if each >= 1 else "#d55e00" for each in ratios]
+    figure, panel = plt.subplots(figsize=(8, 4), layout="constrained")
+    bars = panel.barh(labels, [each - 1 for each in ratios], left=1, color=colours)
     panel.bar_label(bars, [f"{row[2]}×" for row in rows], padding=4, fontweight="bold")
-    panel.set(xscale="log", xlim=(1, 1000), xlabel="gt-aot's speed, as a multiple of its peer's")
-    panel.xaxis.set_major_formatter("{x:g}")
+    panel.axvline(1, color="black", linewidth=0.8)
+    panel.set(xscale="log", xlim=(0.45, 22), xlabel="gt-aot's speed, as a multiple of its peer's")
+    panel.set_xticks([0.5, 1, 2, 5, 10, 20], ["0.5", "1", "2", "5", "10", "20"])
+    panel.minorticks_off()
     panel.invert_yaxis()
     panel.spines[["top", "right"]].set_visible(False)
     figure.savefig(DOCS / "headline.png", dpi=100)
