@@ -222,7 +222,7 @@ class _Analysis:
                 self._require_an_element(extent, cases, blame)
                 self._note_masked(breaches)
             else:
-                covered = [self._require(*each, blame) for each in breaches]
+                covered = [self._require(*each, blame, buffer.name) for each in breaches]
                 if not all(covered):
                     yield dimension
             if cases and not buffer.dynamic:
@@ -266,11 +266,13 @@ class _Analysis:
             if case.exact or not self._function.refuses_empty:
                 self._require(case, linear.mul(extent, -1), blame)
 
-    def _require(self, case: System, breach: Expr, blame: _Blame) -> bool:
-        """Whether the guards now cover the breach."""
+    def _require(self, case: System, breach: Expr, blame: _Blame, array: str = "") -> bool:
+        """Whether the guards now cover the breach, which may be that of an index into `array`."""
         found, is_complete = self._solve(case, breach)
         for each in found:
             argument, dimension = blame if blame[0] else self._sized_by(each.breach)
+            if array and each.is_inevitable:
+                each, (argument, dimension) = each.worded(array, self._line), blame
             self.required.append(replace(each, argument=argument, dimension=dimension))
         return is_complete
 

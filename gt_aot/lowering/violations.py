@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from gt_aot.ir import formulas, inequalities, linear, values
 from gt_aot.ir.inequalities import System
@@ -24,6 +24,9 @@ class Violation:
     when: frozenset[Expr]
     argument: str | None = None
     dimension: int | None = None
+    is_inevitable: bool = False
+    """The index lies outside whatever the shapes are. The facts only say when it is reached."""
+    wording: str | None = None
 
     @property
     def requirement(self) -> Requirement:
@@ -32,7 +35,15 @@ class Violation:
             tuple(sorted(map(formulas.at_least_zero, self.when))),
             self.argument,
             self.dimension,
+            self.wording,
         )
+
+    def worded(self, array: str, line: int | None) -> Violation:
+        """By its cause. The formula of an inevitable one would ask for an empty domain."""
+        facts = sorted(formulas.at_least_zero(x) for x in (self.breach, *self.when) if x.variables)
+        place = f"line {line} of the stencil" if line else "the stencil"
+        whenever = f" whenever {' and '.join(facts)}" if facts else ""
+        return replace(self, wording=f"no index outside `{array}`, but {place} has one{whenever}")
 
     @property
     def is_avoided(self) -> Expr:
@@ -82,13 +93,13 @@ def of_breach(
         for piece in inequalities.linearised(
             System((corner, *case.facts), case.exact), _has_counter
         ):
-            facts, exact = _project(piece)
+            facts, exact, is_inevitable = _project(piece)
             if facts is None:
                 is_complete &= exact
             elif not exact and _holds_at_ample_sizes(facts):
                 is_complete = False  # the stencil's data must be what keeps it inside
             elif inequalities.is_possible(System(tuple(facts))):
-                found.append(_simplified(facts))
+                found.append(replace(_simplified(facts), is_inevitable=is_inevitable))
     return found, is_complete
 
 
@@ -127,15 +138,16 @@ def _has_counter(value: Expr) -> bool:
     return not all(each.is_input for each in value.variables)
 
 
-def _project(system: System) -> tuple[list[Expr] | None, bool]:
+def _project(system: System) -> tuple[list[Expr] | None, bool, bool]:
     """The facts without the counters, those that follow from the first in front.
 
-    None where they cannot hold, or cannot be said; the flag then tells which.
+    None where they cannot hold, or cannot be said; the first flag then tells which. The second
+    tells that none follows from the first fact.
     """
     exact = system.exact
     breaches, others = [system.facts[0]], list(system.facts[1:])
     if not _is_plain(breaches[0]):
-        return None, False
+        return None, False, False
     has_dropped_facts = not all(map(_is_plain, others))
     if has_dropped_facts:
         others, exact = list(filter(_is_plain, others)), False
@@ -154,10 +166,10 @@ def _project(system: System) -> tuple[list[Expr] | None, bool]:
         )
     facts = inequalities.strongest([*breaches, *others])
     if any(isinstance(each, Const) for each in facts):
-        return None, True
+        return None, True, False
     if has_dropped_facts and not breaches:  # one of them may be all that bounds the index
-        return None, False
-    return facts, exact
+        return None, False, False
+    return facts, exact, not any(each.variables for each in breaches)
 
 
 def _is_plain(fact: Expr) -> bool:

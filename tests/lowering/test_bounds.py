@@ -100,3 +100,10 @@ def test_no_index_fits_an_empty_array(model, target):
 def test_a_reshaped_argument_must_be_contiguous(model, target):
     with pytest.raises(ValueError, match=r"'u'.*contiguous"):
         target.call(model.shims("constructs").reshaped, np.ones((4, 6))[:, :3], np.ones(12))
+
+
+def test_an_index_that_no_shape_can_hold_is_blamed_with_its_line(model, target):
+    cause = "no index outside `u`, but line 4 of the stencil has one whenever N >= 1"
+    with pytest.raises(ValueError, match=cause):
+        target.call(model.shims("corners").off_by_one, np.ones(3))
+    target.call(model.shims("corners").off_by_one, np.ones(0))

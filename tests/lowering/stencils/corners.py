@@ -126,3 +126,9 @@ def fused_multiply(a: float64[N], b: float64[N], c: float64[N]):
 def pulled(places: float64[N, 2], masses: float64[N]):
     x = places[:, 0:1]
     return np.subtract.outer(x, x) @ masses
+
+
+@dace.program
+def off_by_one(u: dace.float64[N]):
+    for i in range(N):
+        u[i + 1] = 1.0
