@@ -22,10 +22,12 @@ from gt_aot.signature import Array, Group, Parameter, Scalar, Signature, Value
 def python_files(model: Model, has_steps: bool = False) -> dict[str, str]:
     """Shims, stubs, the Python runtime and the manifest, relative to `<package>/aot`."""
     package = model.package
+    # A user's type checker follows imports into the runtime, and may lack what that imports.
+    heads = {".py": "# mypy: ignore-errors\n", ".pyi": "", ".txt": ""}
     files = {
-        f"{PRIVATE_DIR}/{source.name}": source.read_text(encoding="utf-8")
+        f"{PRIVATE_DIR}/{source.name}": heads[source.suffix] + source.read_text(encoding="utf-8")
         for source in sorted((RUNTIME_DIR / "python").glob("*.*"))
-        if source.suffix in (".py", ".pyi", ".txt")
+        if source.suffix in heads
     }
     files[f"{PRIVATE_DIR}/startup/sitecustomize.py"] = files.pop(f"{PRIVATE_DIR}/startup.py")
     files[MANIFEST_FILE] = manifest.dumps(model)
