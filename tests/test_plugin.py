@@ -101,13 +101,13 @@ def test_a_wheel_holds_nothing_of_an_earlier_build_and_equals_that_of_the_sdist(
         with zipfile.ZipFile(wheel) as archive:
             return {name: archive.read(name) for name in archive.namelist() if "/aot/" in name}
 
-    model.write("gone.py", OPS)
+    model.write("retired_ops.py", OPS)
     model.build()
-    assert "packed/aot/gone.py" in built(wheel_of(model.root, tmp_path / "before"))
-    (model.folder / "gone.py").unlink()
+    assert "packed/aot/retired_ops.py" in built(wheel_of(model.root, tmp_path / "before"))
+    (model.folder / "retired_ops.py").unlink()
     from_tree = built(wheel_of(model.root, tmp_path / "after"))
     assert "packed/aot/ops.py" in from_tree
-    assert not [name for name, content in from_tree.items() if b"gone" in name.encode() + content]
+    assert not [name for name, text in from_tree.items() if b"retired_ops" in name.encode() + text]
 
     run(sys.executable, "-m", "build", "--no-isolation", "-o", tmp_path / "dist", model.root)
     with tarfile.open(tmp_path / "dist" / "packed-1.0.tar.gz") as archive:

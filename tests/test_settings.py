@@ -6,7 +6,7 @@ import pytest
 
 from gt_aot import settings
 from gt_aot.errors import BuildError
-from gt_aot.settings import Override, Settings
+from gt_aot.settings import Override, Settings, StepSettings
 from gt_aot.stencil import Connectivity
 from tests.support import REPOSITORY, run
 
@@ -26,6 +26,9 @@ blas = "OpenBLAS"
 gt4py-options = "a.tuning:options"
 jobs = 3
 time-limit = 60
+debug = true
+build-backend = "hatchling.build"
+steps = { advance = { function = "a.b:advance", host-calls = ["a.b:exchange"] } }
 layout = ["Cell", "K"]
 overrides = [
   { match = "a.b:*", fp-mode = "fast", targets = "cpu" },
@@ -66,6 +69,9 @@ def test_every_key(load):
         gt4py_options="a.tuning:options",
         jobs=3,
         time_limit=60,
+        debug=True,
+        build_backend="hatchling.build",
+        steps=(("advance", StepSettings("a.b:advance", ("a.b:exchange",))),),
         layout=("Cell", "K"),
         overrides=(Override("a.b:*", ("cpu",), "fast"), Override("*:exact", fp_mode="strict")),
         connectivities=(("E2C", Connectivity(2)), ("V2E", Connectivity(6, skip_values=True))),

@@ -4,7 +4,7 @@ import gt4py.next as gtx
 import numpy as np
 import pytest
 
-from benchmarks import growing_stencils as kinds
+from benchmarks.builds import growing_stencils as kinds
 from gt_aot import lowering
 from tests import targets
 from tests.gt4py_next.conftest import Runner
