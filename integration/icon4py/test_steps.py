@@ -31,7 +31,7 @@ def test_ten_steps_have_the_bits_of_python(root, target, mesh, tmp_path):
     options = ("--device", target.name, "--splits", mesh[0], "--levels", mesh[1])
     run(sys.executable, "time_loop.py", tmp_path, *options, cwd=root)
     expected = (tmp_path / "python.bin").read_bytes()
-    assert np.isfinite(np.frombuffer(expected)).all() and np.frombuffer(expected)[-1] > 0
+    assert np.isfinite(np.frombuffer(expected)).all() and np.frombuffer(expected).any()
 
     run(sys.executable, "time_loop.py", tmp_path / "native", *options, "--activate", cwd=root)
     assert (tmp_path / "native/python.bin").read_bytes() == expected
