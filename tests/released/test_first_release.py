@@ -39,12 +39,14 @@ def test_its_hosts_run_on_our_libraries_and_its_manifest_opens(release, tmp_path
     run("cmake", "-S", example / "hosts", "-B", tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}")
     run("cmake", "--build", tmp_path)
     expected = list(results())
-    (stored,) = prefix.rglob("manifest.json")
+    run(*build[:-2], cwd=release)
+    (stored,) = example.rglob("manifest.json")
     before = manifest.loads(stored.read_text())
 
     shutil.rmtree(prefix)
     run(*build, cwd=REPOSITORY, env={"GT_AOT_MATH": "system"})
     assert list(results()) == expected
+    run(*build[:-2], cwd=REPOSITORY, env={"GT_AOT_MATH": "system"})
     after = manifest.loads(stored.read_text())
     assert [x.signature.name for x in before.stencils] == [x.signature.name for x in after.stencils]
 

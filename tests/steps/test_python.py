@@ -206,7 +206,10 @@ def test_views_copies_and_reductions_are_numpys(examples, native, dtypes, target
             found = [np.asarray(target.to_host(each)) for each in found]
             assert [each.dtype for each in found] == [np.asarray(each).dtype for each in wanted]
             rounding = 8 * np.finfo(np.result_type(source.dtype, "f")).eps
-            is_exact = target.name == "cpu" and (first, stride) == (0, 1)
+            is_one_sum = (
+                size**2 <= np.getbufsize() or np.lib.NumpyVersion(np.__version__) >= "2.3.0"
+            )
+            is_exact = target.name == "cpu" and (first, stride) == (0, 1) and is_one_sum
             np.testing.assert_allclose(np.hstack(found), wanted, rtol=0 if is_exact else rounding)
 
 
