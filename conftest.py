@@ -57,6 +57,12 @@ def pytest_generate_tests(metafunc):
         targets.parametrize(metafunc)
 
 
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """GT4Py's tests go first: those of the engine suspend its JIT in this process, for good."""
+    items.sort(key=lambda item: "gt4py" not in item.nodeid.partition("::")[0])
+
+
 def pytest_runtest_setup(item):
     if item.get_closest_marker("gpu") and not targets.has_gpu():
         pytest.skip("needs a GPU")
