@@ -142,7 +142,8 @@ def test_doctor_names_an_older_one_with_no_project(new_model, tmp_path):
 def test_a_dace_that_cannot_be_used_leaves_gt4py_stencils_alone(new_model, tmp_path):
     model = new_model({"ops.py": OPS, "air.py": AIR})
     model.build()
-    change = "del dace.frontend.common.op_repository.Replacements"
+    # GT4Py 1.2.1 itself needs that class, as it is imported.
+    change = "import gt4py.next; del dace.frontend.common.op_repository.Replacements"
     env = pretending(tmp_path, "dace", "2.1.0", change, after="gt4py.cartesian")
     report = model.build(env=env | {"DACE_optimizer_autotile_size": "7"})
     assert (report["lowered"], report["compiled"]) == ([], [])
