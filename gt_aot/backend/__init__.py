@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-import functools
-import importlib
+import pkgutil
 import shutil
 import sys
 import tempfile
@@ -90,8 +89,7 @@ def _inner() -> Any:
         )
     module, _, member = str(name).partition(":")
     try:
-        parts = member.split(".") if member else ()
-        return functools.reduce(getattr, parts, importlib.import_module(module))
+        return pkgutil.resolve_name(f"{module}:{member}")  # with no colon, it hides import errors
     except (ImportError, AttributeError) as error:
         raise BuildError(
             f"`build-backend` in [tool.gt-aot] names {name}, which cannot be loaded: {error}. Add"
