@@ -90,7 +90,7 @@ def _inner() -> Any:
     module, _, member = str(name).partition(":")
     try:
         return pkgutil.resolve_name(f"{module}:{member}")  # with no colon, it hides import errors
-    except (ImportError, AttributeError) as error:
+    except (ImportError, AttributeError, ValueError) as error:
         raise BuildError(
             f"`build-backend` in [tool.gt-aot] names {name}, which cannot be loaded: {error}. Add"
             " its distribution to [build-system].requires."
