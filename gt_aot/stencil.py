@@ -85,7 +85,8 @@ class Kernel:
     own_unit: bool = False
     """It holds code of the user's or includes of its own, so it cannot share a translation unit."""
     libraries: tuple[Literal["blas", "lapack"], ...] = ()
-    calls_portable_math: bool = False
+    portable_functions: tuple[str, ...] = ()
+    """The elementary functions of ours that it calls, such as `exp`."""
     notes: tuple[str, ...] = ()
     """What the optimiser did and left, for `gt-aot show`."""
 

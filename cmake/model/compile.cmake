@@ -6,6 +6,7 @@
 #   GT_AOT_ARCH_FLAGS          select the CPU level; empty where the default is the baseline
 #   GT_AOT_FP_MODE             strict, contract or fast
 #   GT_AOT_IS_KERNEL           whether it holds stencils' loops
+#   GT_AOT_MACROS              each as NAME or NAME=VALUE
 #   GT_AOT_OPTIMISE            false where the time to compile matters more
 #   GT_AOT_DEBUG               whether debuggers are to find its lines
 #   GT_AOT_PRECOMPILE          whether the source is the header to precompile
@@ -19,6 +20,7 @@ add_library(product OBJECT "${GT_AOT_SOURCE}")
 target_link_libraries(product PRIVATE ${needed_targets})
 target_include_directories(product PRIVATE "${GT_AOT_INCLUDE_DIR}")
 target_include_directories(product SYSTEM PRIVATE ${GT_AOT_SYSTEM_INCLUDE_DIRS})
+target_compile_definitions(product PRIVATE ${GT_AOT_MACROS})
 file(GENERATE OUTPUT product.txt CONTENT "$<TARGET_OBJECTS:product>")
 
 if(GT_AOT_LANGUAGE STREQUAL "CUDA")

@@ -18,7 +18,7 @@ installed `<package>/aot/` holds (`*` is compiled, the rest is `python_files` an
 All sources need `INCLUDE_DIR`, C++17 or later, `-O2 -fPIC -fvisibility=hidden`, the baseline CPU,
 no fast math and no definitions. None needs OpenMP, exceptions or the precompiled header.
 
-- The API library is SHARED: `API_RUNTIME_SOURCES`, which are the same for every model, and the
+- The API library is SHARED: `API_RUNTIME_SOURCE`, which is the same for every model, and the
   `.cpp` files of `api_sources`. It links `dl`, `m` and threads, with
   `--version-script=<EXPORTS_FILE of api_sources>`. It opens kernel libraries in its own folder.
 - A model with steps adds `STEP_RUNTIME_SOURCES` and `steps.api_sources` to that library, which then
@@ -33,7 +33,7 @@ from gt_aot.emit.api import api_batches, api_sources
 from gt_aot.emit.checksums import with_checksums
 from gt_aot.emit.hosts import forwarding_files, host_files
 from gt_aot.emit.layout import (
-    API_RUNTIME_SOURCES,
+    API_RUNTIME_SOURCE,
     DISPATCHER_MODULE,
     DISPATCHER_SOURCES,
     EXPORTS_FILE,
@@ -52,7 +52,7 @@ from gt_aot.emit.python import python_files, shim_name
 from gt_aot.emit.rendering import load_templates
 
 __all__ = [
-    "API_RUNTIME_SOURCES",
+    "API_RUNTIME_SOURCE",
     "DISPATCHER_MODULE",
     "DISPATCHER_SOURCES",
     "EXPORTS_FILE",

@@ -9,7 +9,7 @@ from gt_aot.emit.names import c_prefix
 
 RUNTIME_DIR = Path(__file__).parent.parent / "runtime"
 INCLUDE_DIR = RUNTIME_DIR / "native" / "include"
-API_RUNTIME_SOURCES = tuple(sorted((RUNTIME_DIR / "native" / "api").glob("*.cpp")))
+API_RUNTIME_SOURCE = RUNTIME_DIR / "native" / "api" / "runtime.cpp"
 STEP_RUNTIME_SOURCES = tuple(sorted((RUNTIME_DIR / "native" / "steps").glob("*.cpp")))
 STEP_DEVICE_SOURCE = RUNTIME_DIR / "native" / "steps" / "device.cu"
 DISPATCHER_SOURCES = (RUNTIME_DIR / "native" / "dispatcher" / "module.cpp",)

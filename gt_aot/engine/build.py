@@ -194,7 +194,7 @@ def _start_libraries(
         jobs.start(compiler.compile(unit))
     if isinstance(destination, InPackage):
         if jobs.wait(_is_native(compiler)):
-            libraries[api.DISPATCHER_FILE] = jobs.start(api.dispatcher(compiler))
+            libraries[api.DISPATCHER_FILE] = jobs.start(api.dispatcher(settings, compiler))
         else:
             log.warning("this is a cross build: C, C++ and Fortran can call it, but not Python.")
     return libraries
@@ -206,7 +206,7 @@ def _runtime_units(session: Session, levels: Sequence[str]) -> list[TranslationU
     units += api.runtime_units(session.settings)
     with contextlib.suppress(BuildError):  # the final build knows whether it needs Python
         if session.jobs.wait(_is_native(session.compiler)):
-            units += api.dispatcher_units()
+            units += api.dispatcher_units(session.settings)
     return units
 
 

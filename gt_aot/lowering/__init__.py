@@ -22,7 +22,7 @@ from gt_aot.lowering.bounds import Guarded
 from gt_aot.passes import stages
 from gt_aot.passes.instrument import instrument
 from gt_aot.passes.pipeline import Pipeline, Step
-from gt_aot.passes.use_portable_math import use_portable_math
+from gt_aot.passes.use_portable_math import portable_functions, use_portable_math
 from gt_aot.signature import Array, Group, Parameter, Signature, Size
 from gt_aot.stencil import Kernel, Lowered, Options, Stencil, TargetName
 from gt_aot.targets import TARGETS
@@ -103,7 +103,8 @@ def _kernel(
 ) -> Kernel:
     function = source.function
     pipeline = Pipeline(function, target.costs, observe)
-    calls_portable_math = options.math == "portable" and pipeline.run(use_portable_math)
+    is_portable = options.math == "portable" and pipeline.run(use_portable_math)
+    functions = portable_functions(pipeline.function.body) if is_portable else ()
     if options.variants:
         body = variants.specialise(pipeline.function, options.variants)
         pipeline = Pipeline(replace(function, body=body), target.costs, observe)
@@ -128,7 +129,7 @@ def _kernel(
         target.print(pipeline.function, signature, in_place),
         own_unit=bool(function.preamble),
         libraries=function.libraries,
-        calls_portable_math=calls_portable_math,
+        portable_functions=functions,
         notes=remarks,
     )
 

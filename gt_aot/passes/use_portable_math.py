@@ -44,6 +44,19 @@ def use_portable_math(body: Body, context: Context) -> Body:
     return rewrite_body(body, _portable)
 
 
+def portable_functions(body: Body) -> tuple[str, ...]:
+    """Those that the body calls, by the names of the platform's."""
+    called = set()
+
+    def note(value: Expr) -> Expr:
+        if isinstance(value, Op):
+            called.add(value.name)
+        return value
+
+    rewrite_body(body, note)
+    return tuple(name for name, own in PORTABLE.items() if own in called)
+
+
 def _portable(value: Expr) -> Expr:
     if not (isinstance(value, Op) and value.name in PORTABLE and value.dtype.startswith("float")):
         return value

@@ -186,7 +186,7 @@ def install(model, root, flags=(), python=True, runtime=None):
     write(work, emit.api_sources(model))
     hidden = "-fvisibility=hidden"
     if runtime is None:
-        compile_(hidden, "-c", *emit.API_RUNTIME_SOURCES)
+        compile_(hidden, "-c", emit.API_RUNTIME_SOURCE)
     if runtime is None and python:
         headers = sysconfig.get_path("include")
         compile_(hidden, "-shared", f"-isystem{headers}", *emit.DISPATCHER_SOURCES, "-o", "d.so")

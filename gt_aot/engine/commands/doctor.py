@@ -104,7 +104,7 @@ async def _examine_tools(settings: Settings, jobs: Jobs, scratch: Path) -> list[
         return ", ".join(f"{name} ({len(each.features)} features)" for name, each in levels.items())
 
     async def python_headers() -> str:
-        return str(api.dispatcher_units()[0].flags.headers.folders[0])
+        return str(api.dispatcher_units(settings)[0].flags.headers.folders[0])
 
     checks: dict[str, Callable[[], Awaitable[str]]] = {
         "cache": cache_folder,

@@ -20,18 +20,19 @@ DISPATCHER_FILE = (
 
 
 def runtime_units(settings: Settings) -> list[TranslationUnit]:
-    sources = (*emit.API_RUNTIME_SOURCES, *(emit.STEP_RUNTIME_SOURCES if settings.steps else ()))
+    sources = (emit.API_RUNTIME_SOURCE, *(emit.STEP_RUNTIME_SOURCES if settings.steps else ()))
     return [TranslationUnit(source, Flags()) for source in sources]
 
 
-def dispatcher_units() -> list[TranslationUnit]:
+def dispatcher_units(settings: Settings) -> list[TranslationUnit]:
     folders = tuple(Path(sysconfig.get_path(name)) for name in ("include", "platinclude"))
     if not (folders[0] / "Python.h").is_file():
         raise BuildError(
             f"Python's headers are not in {folders[0]}. Install them: most systems call the package"
             " python3-dev or python3-devel."
         )
-    flags = Flags(headers=Headers(folders, digest.of_values(DISPATCHER_FILE, sys.hexversion)))
+    headers = Headers(folders, digest.of_values(DISPATCHER_FILE, sys.hexversion))
+    flags = Flags(headers=headers, macros=("GT_AOT_HAS_STEPS",) if settings.steps else ())
     return [TranslationUnit(source, flags) for source in emit.DISPATCHER_SOURCES]
 
 
@@ -53,6 +54,6 @@ async def library(
     return await compiler.link(name, "api", objects, needs=["system"], exports=exports)
 
 
-async def dispatcher(compiler: Compiler) -> bytes:
-    objects = await asyncio.gather(*map(compiler.compile, dispatcher_units()))
+async def dispatcher(settings: Settings, compiler: Compiler) -> bytes:
+    objects = await asyncio.gather(*map(compiler.compile, dispatcher_units(settings)))
     return await compiler.link(emit.DISPATCHER_MODULE, "extension", objects, needs=["system"])

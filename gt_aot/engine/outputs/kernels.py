@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import dataclasses
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from gt_aot import emit, frontends
@@ -98,8 +98,7 @@ class KernelCompiler:
         )
         lowered = (await self._lowerings.all()).values()
         own = [x for each in lowered for x in each.kernels if x.target == _target(level)]
-        if level != CUDA and any(each.calls_portable_math for each in own):
-            runtime.append(await self._compiler.compile(_portable_math(level)))
+        runtime += await asyncio.gather(*map(self._compiler.compile, _elementary_units(level, own)))
         needs: list[str] = sorted({library for kernel in own for library in kernel.libraries})
         if level != CUDA:
             needs.append("system")
@@ -137,8 +136,7 @@ class KernelCompiler:
         units = await self._as_units(level, flags, shared)
         units += [[member] for member in members if member[1].own_unit]
         compiling = [self._compile(level, flags, each) for each in units if each]
-        if level != CUDA and any(kernel.calls_portable_math for _, kernel in members):
-            compiling.append(self._ahead_of_the_link(_portable_math(level)))
+        compiling += map(self._ahead_of_the_link, _elementary_units(level, (x for _, x in members)))
         return [each for objects in await asyncio.gather(*compiling) for each in objects]
 
     async def _as_units(
@@ -198,9 +196,16 @@ def _flags(level: str) -> Flags:
     return Flags("CXX", level, is_kernel=True)
 
 
-def _portable_math(level: str) -> TranslationUnit:
-    """It takes seconds to compile, so only a model that calls it has it."""
-    return TranslationUnit(NATIVE_DIR / "elementary" / "portable_math.cpp", _flags(level))
+def _elementary_units(level: str, kernels: Iterable[Kernel]) -> Iterator[TranslationUnit]:
+    """One for each function that they call. A GPU's kernel holds the code itself."""
+    if level == CUDA:
+        return
+    for name in sorted({name for each in kernels for name in each.portable_functions}):
+        source, flags = NATIVE_DIR / "elementary" / f"{name}.cpp", _flags(level)
+        if not source.exists():
+            macros = (f"GT_AOT_NAME=portable_{name}", f"GT_AOT_FUNCTION={name.capitalize()}")
+            source, flags = source.with_stem("unary"), dataclasses.replace(flags, macros=macros)
+        yield TranslationUnit(source, flags)
 
 
 def _dace_headers() -> Headers:

@@ -7,9 +7,11 @@
 namespace gt_aot::api {
 namespace {
 
-// Calls `visit` with each element's offset, until it returns false.
+// Calls `visit` with each element's offset, until it returns false. Inlined into itself, it is
+// slow to compile and no faster.
 template <class Visit>
-bool all_offsets(const gt_aot_view& view, const Visit& visit, int d = 0, int64_t start = 0) {
+[[gnu::noinline]] bool all_offsets(const gt_aot_view& view, const Visit& visit, int d = 0,
+                                   int64_t start = 0) {
   if (view.rank == 0) return visit(0);
   const bool innermost = d == view.rank - 1;
   for (int64_t i = 0; i < view.shape[d]; ++i) {

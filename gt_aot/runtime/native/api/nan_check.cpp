@@ -3,7 +3,6 @@
 #include "nan_check.hpp"
 
 #include <alloca.h>
-#include <math.h>
 #include <string.h>
 
 #include <new>
@@ -77,7 +76,7 @@ class Mirror {
     if (is_idle()) return GT_AOT_OK;
     for_each_part(*view_, [&](auto zero, int64_t offset, const int64_t*) {
       auto& value = part(reachable(), offset, zero);
-      if (isnan(value)) value = marker(zero), has_marks_ = true;
+      if (__builtin_isnan(value)) value = marker(zero), has_marks_ = true;
     });
     return has_marks_ ? transfer(span_, staged_.data) : GT_AOT_OK;
   }
@@ -87,9 +86,9 @@ class Mirror {
     if (const gt_aot_status status = transfer(staged_.data, span_)) return status;
     for_each_part(*view_, [&](auto zero, int64_t offset, const int64_t* index) {
       auto &value = part(reachable(), offset, zero), &old = part(before_.data, offset, zero);
-      if (isfinite(value) || value == old) return;
+      if (__builtin_isfinite(value) || value == old) return;
       const auto mark = marker(zero);
-      if (isnan(old) && !memcmp(&value, &mark, sizeof mark)) return void(value = old);
+      if (__builtin_isnan(old) && !memcmp(&value, &mark, sizeof mark)) return void(value = old);
       found.add(index, value);
     });
     return has_marks_ ? transfer(span_, staged_.data) : GT_AOT_OK;
@@ -99,7 +98,8 @@ class Mirror {
     Finding found;
     if (is_idle()) return found;
     for_each_part(*view_, [&](auto zero, int64_t offset, const int64_t* index) {
-      if (const auto old = part(before_.data, offset, zero); !isfinite(old)) found.add(index, old);
+      if (const auto old = part(before_.data, offset, zero); !__builtin_isfinite(old))
+        found.add(index, old);
     });
     return found;
   }
@@ -134,7 +134,9 @@ class Mirror {
 };
 
 void describe(Message& message, const Call& call, int array, Finding found) {
-  message.text("%s", isnan(found.value) ? "NaN" : found.value > 0 ? "+infinity" : "-infinity");
+  message.text("%s", __builtin_isnan(found.value) ? "NaN"
+                     : found.value > 0            ? "+infinity"
+                                                  : "-infinity");
   for (int64_t& each : found.index) each += call.language == Language::fortran;
   const ArraySpec& spec = call.stencil.arrays[array];
   if (spec.rank && !(spec.traits & SCALAR)) message.text(" at index ").list(array, found.index);

@@ -9,8 +9,11 @@
 #include "arguments.hpp"
 #include "cartesian.hpp"
 #include "results.hpp"
+
+#ifdef GT_AOT_HAS_STEPS
 #include "step.hpp"
 #include "step_paths.hpp"
+#endif
 
 #define GT_AOT_ON_STACK(type, count) static_cast<type*>(alloca((count) * sizeof(type)))
 
@@ -212,6 +215,7 @@ PyType_Spec shim_spec = {
     Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_HAVE_VECTORCALL | Py_TPFLAGS_IMMUTABLETYPE,
     shim_slots};
 
+#ifdef GT_AOT_HAS_STEPS
 PyObject* new_step(PyTypeObject* type, PyObject* arguments, PyObject*) {
   const char *program, *functions;
   if (!PyArg_ParseTuple(arguments, "ss", &program, &functions)) return nullptr;
@@ -240,6 +244,7 @@ PyType_Slot step_slots[] = {
     {},
 };
 PyType_Spec step_spec = {"gt_aot.Step", sizeof(StepRunner), 0, Py_TPFLAGS_DEFAULT, step_slots};
+#endif
 
 PyObject* open_api(PyObject*, PyObject* arguments) {
   PyObject* path;
@@ -281,7 +286,11 @@ PyObject* make_module() {
   const auto add = [&](const char* name, PyType_Spec& spec) {
     return PyModule_AddObjectRef(module, name, Ref(PyType_FromSpec(&spec))) == 0;
   };
-  return module && add("Shim", shim_spec) && add("Step", step_spec) ? module.release() : nullptr;
+  if (!module || !add("Shim", shim_spec)) return nullptr;
+#ifdef GT_AOT_HAS_STEPS
+  if (!add("Step", step_spec)) return nullptr;
+#endif
+  return module.release();
 }
 
 }  // namespace

@@ -13,7 +13,7 @@
   EACH(atan, Atan) EACH(asin, Asin) EACH(acos, Acos)
 // clang-format on
 
-#if defined(__CUDACC__) || defined(GT_AOT_DEFINE_PORTABLE_MATH)
+#ifdef __CUDACC__
 #include <gt_aot/elementary/functions.hpp>
 #endif
 
@@ -28,9 +28,6 @@ namespace gt_aot {
     return elementary::__VA_ARGS__;                                              \
   }                                                                              \
   }
-#elif defined(GT_AOT_DEFINE_PORTABLE_MATH)
-#define GT_AOT_AT_POINT(T, name, parameters, ...) \
-  T portable_##name parameters noexcept { return elementary::__VA_ARGS__; }
 #else
 // `const` lets a compiler share a call, and does not let it make one that a branch skips.
 #define GT_AOT_AT_POINT(T, name, parameters, ...) \
