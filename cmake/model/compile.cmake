@@ -7,7 +7,7 @@
 #   GT_AOT_FP_MODE             strict, contract or fast
 #   GT_AOT_IS_KERNEL           whether it holds stencils' loops
 #   GT_AOT_MACROS              each as NAME or NAME=VALUE
-#   GT_AOT_OPTIMISE            false where the time to compile matters more
+#   GT_AOT_OPTIMISATION        full, or moderate or none where the time to compile matters more
 #   GT_AOT_DEBUG               whether debuggers are to find its lines
 #   GT_AOT_PRECOMPILE          whether the source is the header to precompile
 #   GT_AOT_PRECOMPILED_HEADER  a header to include first, which has its .gch beside it
@@ -44,9 +44,9 @@ set(fp_strict -fno-fast-math -ffp-contract=off)
 set(fp_contract -fno-fast-math -ffp-contract=fast -fno-trapping-math)
 set(fp_fast -ffast-math)
 target_compile_options(product PRIVATE ${GT_AOT_ARCH_FLAGS} ${fp_${GT_AOT_FP_MODE}})
-if(NOT GT_AOT_OPTIMISE)
-  target_compile_options(product PRIVATE -O0)
-endif()
+set(optimisation_none -O0)
+set(optimisation_moderate -O2 -ftree-vectorize)
+target_compile_options(product PRIVATE ${optimisation_${GT_AOT_OPTIMISATION}})
 if(GT_AOT_DEBUG)
   target_compile_options(product PRIVATE -g -O1 -fno-omit-frame-pointer)
 endif()

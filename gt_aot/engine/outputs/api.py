@@ -20,8 +20,10 @@ DISPATCHER_FILE = (
 
 
 def runtime_units(settings: Settings) -> list[TranslationUnit]:
-    sources = (emit.API_RUNTIME_SOURCE, *(emit.STEP_RUNTIME_SOURCES if settings.steps else ()))
-    return [TranslationUnit(source, Flags()) for source in sources]
+    units = [TranslationUnit(emit.API_RUNTIME_SOURCE, Flags(optimisation="moderate"))]
+    if settings.steps:
+        units += [TranslationUnit(source, Flags()) for source in emit.STEP_RUNTIME_SOURCES]
+    return units
 
 
 def dispatcher_units(settings: Settings) -> list[TranslationUnit]:
@@ -37,8 +39,9 @@ def dispatcher_units(settings: Settings) -> list[TranslationUnit]:
 
 
 def generated_units(sources: Mapping[str, str], optimise: bool = True) -> list[TranslationUnit]:
+    flags = Flags(optimisation="full" if optimise else "none")
     return [
-        TranslationUnit(Path(name), Flags(optimise=optimise), ((name, text),))
+        TranslationUnit(Path(name), flags, ((name, text),))
         for name, text in sorted(sources.items())
         if name.endswith(".cpp")
     ]

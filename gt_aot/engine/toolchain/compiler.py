@@ -45,7 +45,7 @@ class Flags:
     """Dependencies, as `cmake/model/dependencies.cmake` names them: `openmp`, `blas`."""
     headers: Headers = Headers()
     macros: tuple[str, ...] = ()
-    optimise: bool = True
+    optimisation: Literal["none", "moderate", "full"] = "full"
     debug: bool = False
 
 
@@ -182,7 +182,7 @@ class Compiler:
             level and (level.flags, level.identity),
             digest.of_tree(emit.INCLUDE_DIR),
             (flags.fp_mode, flags.is_kernel, flags.needs, flags.headers.identity),
-            (flags.macros, flags.optimise, flags.debug),
+            (flags.macros, flags.optimisation, flags.debug),
         )
 
     async def _variables(self, flags: Flags) -> cmake.Variables:
@@ -195,7 +195,7 @@ class Compiler:
             "GT_AOT_FP_MODE": flags.fp_mode,
             "GT_AOT_IS_KERNEL": flags.is_kernel,
             "GT_AOT_MACROS": flags.macros,
-            "GT_AOT_OPTIMISE": flags.optimise,
+            "GT_AOT_OPTIMISATION": flags.optimisation,
             "GT_AOT_DEBUG": flags.debug,
             "GT_AOT_NEEDS": flags.needs,
         }

@@ -16,7 +16,7 @@ from gt_aot.frontends.dace.patches import (
     functions,
     maps,
     reductions,
-    shared_expressions,
+    shortcuts,
 )
 from gt_aot.frontends.dace.patches.broadcasting import with_either_outer
 
@@ -34,6 +34,6 @@ PATCHES: dict[str, Callable[[], AbstractContextManager[object]]] = {
 @contextmanager
 def applied() -> Iterator[None]:
     with ExitStack() as stack:
-        for patch in (*PATCHES.values(), first_causes.reported, shared_expressions.in_copies):
+        for patch in (*PATCHES.values(), first_causes.reported, shortcuts.taken):
             stack.enter_context(patch())
         yield
