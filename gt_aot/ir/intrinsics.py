@@ -54,6 +54,7 @@ _TABLE = (
     (Typing.SAME, Work.LIBRARY_CALL, "pow=power gcd lcm"),
     (Typing.SAME, Work.DIVISION, "floor_div mod truncated_mod=fmod reciprocal"),
     (Typing.SAME, Work.INSTRUCTION, "min=minimum max=maximum fmin fmax sign conj"),
+    (Typing.SAME, Work.INSTRUCTION, "confined confined32"),
     (Typing.COMPONENT, Work.INSTRUCTION, "abs=fabs=absolute real imag"),
     (Typing.EXPONENT, Work.LIBRARY_CALL, "exponent"),
 )

@@ -57,7 +57,7 @@ _MOST_LOADS = 64
 """Of a group of rows. More would spill from the registers."""
 _LEAST_GAIN = 7 / 8
 """Where fewer threads would fit, twice the rows must cut the loads of each to this share."""
-_MOST_LOADS_IN_SIMD = 16
+_MOST_LOADS_IN_SIMD = 28
 """Of one row. A longer SIMD loop has too few registers left for the addresses of a second."""
 _MOST_STATEMENTS = 120
 """The body is printed once for each row and once for the rest, and all that must be compiled."""

@@ -30,11 +30,14 @@ def model(new_model):
         stencils=["nextmodel", *named],
         connectivities={**CONNECTIVITIES, "C2V": {"neighbors": 3}},
         variants={"nextmodel.grid:limit": {"limited": [True], "order": [2]}},
-        overrides=[{"match": "*:substitute", "layout": ["X", "K"]}],
+        overrides=[
+            {"match": "*:substitute", "layout": ["X", "K"]},
+            {"match": "*:divergence_through_dace", "optimize": "nextmodel.mesh:as_it_is"},
+        ],
     )
     generated = random_programs.module(random_programs.QUICK_SEEDS)
     built = new_model({**SOURCES, "generated.py": generated}, settings, package="nextmodel")
-    built.log = built.build()["log"]
+    built.log = built.build(env={"CXXFLAGS": "-Werror"})["log"]  # GCC warns if it drops a pragma
     return built
 
 

@@ -84,6 +84,45 @@ def test_a_gather_of_gathers(runner, mesh, field, tables):
     runner.matches_embedded(mesh, "laplacian", *map(field, spans), offset_provider=tables(7, 11))
 
 
+@pytest.mark.parametrize("east", [(0, 700), (0, 600), (3, 650)])
+@pytest.mark.parametrize("north", [(0, 700), (5, 640)])
+def test_temporaries_that_gather_alike_keep_their_own_ranges(
+    runner, mesh, field, tables, east, north
+):
+    provider = tables(700, 300)
+    e2c = provider["E2C"].ndarray
+    e2c[...] = e2c.clip(5, 599)
+    edges, out = field({mesh.Edge: 300}), runner.placed(field({mesh.Edge: 300}))
+    weights = [field({mesh.Cell: each, mesh.C2EDim: 3}) for each in (east, north)]
+    given = runner.placed((edges, *weights))
+    runner.shim(mesh, "jumps")(*given, out, offset_provider=runner.placed(provider))
+
+    def divergence(flux, weights):
+        own, c2e = weights.restrict(gtx.domain({mesh.Cell: (5, 600)})), provider["C2E"].ndarray
+        terms = np.where(c2e[5:600] < 0, 0, flux[c2e[5:600]] * own.ndarray)
+        return terms.sum(1)[e2c - 5]
+
+    u, v = (divergence(edges.ndarray, each) for each in weights)
+    w = divergence(edges.ndarray * v.sum(1), weights[0])
+    expected = (u[:, 1] - u[:, 0]) * v.sum(1) + w.sum(1)
+    np.testing.assert_allclose(out.asnumpy(), expected, rtol=1e-12, atol=1e-12)
+
+
+def test_temporaries_that_gather_alike_share_a_nest(model):
+    assert "temporaries_Cell_start" in model.command("show", "nextmodel.mesh:jumps").stdout
+
+
+@pytest.mark.parametrize("skip", [-1, -7, -(2**31)])
+@pytest.mark.parametrize("name", ["divergence", "divergence_through_dace"])
+def test_any_negative_entry_is_skipped(runner, mesh, field, name, skip):
+    flux, weights = field({mesh.Edge: (2, 6)}), field({mesh.Cell: 40, mesh.C2EDim: 3})
+    out, c2e = runner.placed(field({mesh.Cell: 40})), np.tile(i32([5, skip, 2]), (40, 1))
+    given = runner.placed((flux, weights))
+    runner.shim(mesh, name)(*given, out, 0, 40, offset_provider={"C2E": c2e})
+    expected = weights.ndarray[:, 0] * flux.ndarray[3] + weights.ndarray[:, 2] * flux.ndarray[0]
+    np.testing.assert_array_equal(out.asnumpy(), expected)
+
+
 @pytest.mark.slow
 def test_each_target_decides_for_itself_what_to_store(model):
     both, alone = (

@@ -109,9 +109,9 @@ class Stored(Field):
         for dimension, span in self.box.items():
             position, (start, stop) = point[dimension], span.ends
             if _is_doubtful(position) or (reader.speculates and position.reads_data):
-                highest = terms.make("min", "int64", (position, terms.shift(stop, -1)))
-                position = terms.make("clamped", "int64", (highest, start))
-            indices.append(terms.subtract(position, start))
+                indices.append(_confined(position, start, stop))
+            else:
+                indices.append(terms.subtract(position, start))
         return terms.make("load", self.dtype, tuple(indices), self)
 
     def reach(self, dimension: str, of: Callable[[Field, str], Span]) -> Span:
@@ -418,3 +418,10 @@ def _doubtful(position: Term) -> Term:
 
 def _is_doubtful(position: Term) -> bool:
     return "doubtful" in (position.operator, *(each.operator for each in position.operands))
+
+
+def _confined(position: Term, start: Term, stop: Term) -> Term:
+    """The position as counted from `start`, or some index in the array if it lies outside."""
+    inner = position.operands[0] if position.operator == "doubtful" else position
+    is_narrow = inner.operator == "cast" and inner.operands[0].dtype == "int32"
+    return terms.make("confined32" if is_narrow else "confined", "int64", (position, start, stop))

@@ -69,12 +69,12 @@ def are_disjoint(one: Box, other: Box) -> bool:
 def _pays(ones: Sequence[Group], others: Sequence[Group]) -> bool:
     pairs = list(itertools.product(ones, others))
     return any(one.streamed & other.streamed for one, other in pairs) and all(
-        one.targets.isdisjoint(other.targets) and _may_overlap_mostly(one.box, other.box)
+        one.targets.isdisjoint(other.targets) and may_overlap_mostly(one.box, other.box)
         for one, other in pairs
     )
 
 
-def _may_overlap_mostly(one: Box, other: Box) -> bool:
+def may_overlap_mostly(one: Box, other: Box) -> bool:
     if one.keys() != other.keys():
         return False
     spans = [*one.values(), *other.values()]
@@ -87,23 +87,25 @@ def _may_overlap_mostly(one: Box, other: Box) -> bool:
 
 
 def _over_hull(cluster: Sequence[Group], arguments: Arguments) -> Group:
-    boxes = [each.box for each in cluster]
+    outputs = tuple(output for each in cluster for output in each.outputs)
+    return Group(hull([each.box for each in cluster], arguments, "outputs"), outputs)
 
+
+def hull(boxes: Sequence[Box], arguments: Arguments, label: str) -> Box:
     def outermost(name: str, end: int) -> Term:
         """An empty domain may lie anywhere, so it does not count."""
         nothing = terms.constant(-_BEYOND_ANY_INDEX if end else _BEYOND_ANY_INDEX)
         ends = (terms.apply("select", _has_points(x), x[name].ends[end], nothing) for x in boxes)
         return terms.extreme("max" if end else "min", ends)
 
-    def hull(name: str) -> Span:
+    def around(name: str) -> Span:
         if all(box[name] == boxes[0][name] for box in boxes):
             return boxes[0][name]
-        start = arguments.settled(outermost(name, 0), f"outputs_{name}_start")
+        start = arguments.settled(outermost(name, 0), f"{label}_{name}_start")
         stop = terms.extreme("max", (outermost(name, 1), start))
-        return Span(start, arguments.settled(stop, f"outputs_{name}_stop"))
+        return Span(start, arguments.settled(stop, f"{label}_{name}_stop"))
 
-    outputs = tuple(output for each in cluster for output in each.outputs)
-    return Group({name: hull(name) for name in boxes[0]}, outputs)
+    return {name: around(name) for name in boxes[0]}
 
 
 def _has_points(box: Box) -> Term:

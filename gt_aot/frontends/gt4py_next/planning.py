@@ -12,7 +12,7 @@ from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from gt_aot.errors import StencilError
-from gt_aot.frontends.gt4py_next import demands, grouping, masks, regions, terms
+from gt_aot.frontends.gt4py_next import demands, grouping, masks, regions, siblings, terms
 from gt_aot.frontends.gt4py_next.arguments import Arguments
 from gt_aot.frontends.gt4py_next.fields import (
     Demand,
@@ -75,6 +75,7 @@ class Planner:
         groups = groups if stores_last else grouping.fused(groups, self._arguments)
         nests = self._nests(groups, statement.line, stores_last)
         nests, suspects = masks.marked(nests, self._arguments)
+        nests = siblings.fused(nests, self._arguments)
         if not suspects:
             return [*nests]
         verdicts = grouping.by_domain(masks.check_of(statement, suspects).outputs)

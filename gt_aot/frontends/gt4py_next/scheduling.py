@@ -51,7 +51,7 @@ def _built(term: Term, operands: Sequence[Expr], resolve: Resolver | None) -> Ex
             return operands[0]
         case "cast":
             return values.cast(term.dtype, operands[0])
-    return values.apply("max" if term.operator == "clamped" else term.operator, *operands)
+    return values.apply(term.operator, *operands)
 
 
 def statements(roots: Sequence[Term], resolve: Resolver, line: int) -> tuple[Body, list[Load]]:
@@ -104,6 +104,17 @@ class _Scheduler:
                 self._costly.add(term)
             if term.operator in ("select", "and", "or") and term.operands[0].reads_data:
                 self._sides.update(term.operands[1:])
+        self._finished_early = set(self._gathered_ahead_of_branches())
+
+    def _gathered_ahead_of_branches(self) -> Iterator[Term]:
+        """A sum over neighbours then waits for a branch as one value, and not as its parts."""
+        branches = sum(self._bits[each] for each in self._branches)
+        for user in self._terms:
+            if self._below[user] & branches:
+                for term in user.operands:
+                    below = self._below[term]
+                    if below & self._gathers and not below & branches and "float" in term.dtype:
+                        yield term
 
     def _needed_only_under(self, roots: Sequence[Term]) -> dict[Term, int]:
         """For each condition, the terms whose every use lies on one side of choices by it."""
@@ -194,7 +205,7 @@ class _Scheduler:
         is_index = not term.reads_data and "float" not in term.dtype
         stands_alone = (
             (self._uses[term] > 1 and not is_index)
-            or (term in self._sides and term not in self._costly)
+            or ((term in self._sides or term in self._finished_early) and term not in self._costly)
             or _size(value) > _LARGEST_EXPRESSION
         )
         if stands_alone and term.operator not in _LEAVES and not isinstance(value, Const):

@@ -176,9 +176,10 @@ class Printer(Addressing, abc.ABC):
 
     def loop(self, loop: Loop) -> None:
         count = self.text(loop.count)
-        changes = not dependence.is_invariant(loop.count, loop)
-        with self.frame.block() if changes else nullcontext():
-            if changes:
+        loses_pragmas = "gt_aot::" in count and self.pragmas(loop)  # GCC, if the test has a call
+        is_named = loses_pragmas or not dependence.is_invariant(loop.count, loop)
+        with self.frame.block() if is_named else nullcontext():
+            if is_named:
                 self.frame.write(f"const int64_t {self.names.of(loop, 'count')} = {count};")
                 count = self.names.of(loop, "count")
             with self.counting(loop, "0", count):

@@ -35,6 +35,15 @@ def divergence(flux: Edges, weights: Weights, out: Cells, start: int32, end: int
     _divergence(flux, weights, out=out, domain={Cell: (start, end)})
 
 
+@gtx.program
+def divergence_through_dace(flux: Edges, weights: Weights, out: Cells, start: int32, end: int32):
+    _divergence(flux, weights, out=out, domain={Cell: (start, end)})
+
+
+def as_it_is(sdfg, target):
+    return sdfg
+
+
 @gtx.field_operator
 def _diffuse(cells: Cells, weights: Weights) -> Cells:
     return cells + _divergence(exp(cells(E2C[1])) - exp(cells(E2C[0])), weights)
@@ -74,3 +83,15 @@ def _last_edge(edges: Edges, has_three: gtx.Field[gtx.Dims[Cell], bool]) -> Cell
 @gtx.program
 def last_edge(edges: Edges, has_three: gtx.Field[gtx.Dims[Cell], bool], out: Cells):
     _last_edge(edges, has_three, out=out)
+
+
+@gtx.field_operator
+def _jumps(edges: Edges, east: Weights, north: Weights) -> Edges:
+    u, v = _divergence(edges, east), _divergence(edges, north)
+    w = _divergence(edges * _sum_cells(v), east)
+    return (u(E2C[1]) - u(E2C[0])) * _sum_cells(v) + _sum_cells(w)
+
+
+@gtx.program
+def jumps(edges: Edges, east: Weights, north: Weights, out: Edges):
+    _jumps(edges, east, north, out=out)

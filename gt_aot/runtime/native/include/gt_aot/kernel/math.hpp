@@ -323,6 +323,19 @@ GT_AOT_INLINE int exponent(T x) {
   return power;
 }
 
+// The index counted from `start`. One outside the range becomes its last, with one comparison.
+template <class T>
+GT_AOT_INLINE T confined(T index, T start, T stop) {
+  return T(min<uint64_t>(uint64_t(index) - uint64_t(start), uint64_t(stop - start - 1)));
+}
+
+// The same for an index of 32 bits, of which a SIMD register holds twice as many.
+template <class T>
+GT_AOT_INLINE T confined32(T index, T start, T stop) {
+  const auto last = uint32_t(min<T>(stop - start - 1, UINT32_MAX));
+  return min<uint32_t>(uint32_t(index) - uint32_t(start), last);
+}
+
 // A table's entry counted from 0, or -1 for a skip value.
 template <class T>
 GT_AOT_INLINE T neighbour(T entry, int64_t base) {
