@@ -166,7 +166,8 @@ class Printer:
 
     def term(self, term: Expr) -> str:
         """As a factor of a 64-bit product."""
-        return self._operand(term, _UNARY)
+        is_product = isinstance(term, Op) and term.name == "times"
+        return self._operand(term, _PRODUCT if is_product else _UNARY)
 
     def _operand(self, value: Expr, least: int) -> str:
         printed, binding = self._print(value)

@@ -25,16 +25,16 @@ After:
 
     a: argument(float64[N])
     b: argument(float64[N])
-    for i in parallel((N + 511) // 512):
+    for i in parallel(-((-N) // cpu.strip_length)):
         t: float64[520]
         first: int64
-        first = 512 * i
+        first = cpu.strip_length * i
         with block(done):
             while True:
-                if first >= min(512 * i + 512, N):
+                if first >= min(cpu.strip_length * i + cpu.strip_length, N):
                     leave(done)
                 end: int64
-                end = min(512 * i + 512, N)
+                end = min(cpu.strip_length * i + cpu.strip_length, N)
                 end = M if first < M and M < end else end
                 if first < M:
                     for j in parallel(end - first):
@@ -72,8 +72,10 @@ from gt_aot.passes.phases import Branch, Compressed, Partition, Phase, phases_in
 from gt_aot.passes.pipeline import Context
 from gt_aot.passes.strips import Strip
 
-_STRIP = 512
-"""In points. A row of doubles then fills one page, which a CPU's prefetcher streams best."""
+_STRIP_LENGTH = "cpu.strip_length"
+"""An input that `kernel/cpu.hpp` defines, since the best length depends on the CPU."""
+_SHORTEST_STRIP, LONGEST_STRIP = 64, 512
+"""The limits of that length, in points."""
 _LINE = 8
 """The doubles in a cache line."""
 _STRIP_OF_CALLS = 64
@@ -101,6 +103,10 @@ def distribute_loops(body: Body, context: Context) -> Body:
     return innermost_first(body, distribute)
 
 
+def is_strip_length(value: Expr) -> bool:
+    return isinstance(value, Var) and value.is_input and value.name == _STRIP_LENGTH
+
+
 def is_candidate(loop: Loop) -> bool:
     return loop.kind != "serial" and len(loop.counters) == 1 and not scatters(loop)
 
@@ -114,18 +120,21 @@ def _distributed(loop: Loop, context: Context) -> Body:
     if reason := why_illegal(loop) or _why_unprofitable(loop, parts, has_calls):
         context.decline(reason, loop)
         return (loop,)
-    length = _STRIP
+    length: Expr = Var("int64", _STRIP_LENGTH, is_input=True, is_size=True)
+    shortest, longest = _SHORTEST_STRIP, LONGEST_STRIP
     if has_calls:
         has_lists = any(isinstance(each, Compressed) for each in steps_in(parts.steps))
-        length = _STRIP_OF_LISTS if has_lists else _STRIP_OF_CALLS
-    if (most := _longest(loop.count)) and most <= length:
+        shortest = longest = _STRIP_OF_LISTS if has_lists else _STRIP_OF_CALLS
+        length = linear.integer(longest)
+    most = _longest(loop.count) or LONGEST_STRIP
+    if most <= shortest:
         return Strip(loop, parts, most).over(linear.ZERO, loop.count)
     strip = Var("int64", "strip")
     start = linear.mul(strip, length)
     stop = linear.extreme("min", linear.add(start, length), loop.count)
-    inside = Strip(loop, parts, length).over(start, stop)
-    if length == _STRIP_OF_CALLS:
-        inside = (*_prefetching(loop, linear.add(start, 2 * length), length), *inside)
+    inside = Strip(loop, parts, min(most, longest)).over(start, stop)
+    if longest == _STRIP_OF_CALLS:
+        inside = (*_prefetching(loop, linear.add(start, 2 * longest), longest), *inside)
     return (Loop(strip, linear.ceil_div(loop.count, length), inside, loop.kind, loop.line),)
 
 
@@ -163,7 +172,7 @@ def _longest(count: Expr) -> int | None:
     if not (isinstance(count, Op) and count.name == "min"):
         return None
     bounds = (linear.constant(each) or _longest(each) for each in count.arguments)
-    return min((each for each in bounds if each and 0 < each <= _STRIP), default=None)
+    return min((each for each in bounds if each and 0 < each <= LONGEST_STRIP), default=None)
 
 
 def _prefetching(loop: Loop, first: Expr, length: int) -> Body:

@@ -22,6 +22,8 @@ from gt_aot.ir.nodes import (
     walk,
 )
 from gt_aot.ir.reductions import scalar_totals, scatters
+from gt_aot.ir.rewriting import rewrite_body
+from gt_aot.passes.distribute_loops import LONGEST_STRIP, is_strip_length
 from gt_aot.targets.cpp import expressions
 from gt_aot.targets.cpp.expressions import type_name
 from gt_aot.targets.cpp.printer import Printer
@@ -43,6 +45,11 @@ class CpuPrinter(Printer):
 
     _thread = "0"
     _innermost: Loop | None = None
+
+    def variable(self, variable: Var) -> str:
+        if is_strip_length(variable):
+            return "gt_aot::cpu::strip_length"
+        return super().variable(variable)
 
     def launch(self, statement: Statement) -> bool:
         loop = statement
@@ -87,7 +94,7 @@ class CpuPrinter(Printer):
         shared = dependence.parallel_nest(loop)[:2] or [loop]
         reduced = scalar_totals(loop)
         counts = [self.text64(each.count) for each in shared]
-        work = self._work(loop, {}, outermost=True)
+        work = self._work(_in_longest_strips(loop), {}, outermost=True)
         self._thread = "tile.thread"
         with self.outlined((loop,), "GT_AOT_NEST void", ["gt_aot::cpu::Tile tile"]) as call:
             self._tile(shared, reduced)
@@ -185,6 +192,14 @@ class CpuPrinter(Printer):
             for buffer, how in reduced.items()
         )
         return [f"#pragma omp simd {' '.join(clauses)}"]
+
+
+def _in_longest_strips(loop: Loop) -> Loop:
+    """Only with a number for their length do the loops over strips have bounds."""
+    longest = linear.integer(LONGEST_STRIP)
+    (known,) = rewrite_body((loop,), lambda each: longest if is_strip_length(each) else each)
+    assert isinstance(known, Loop)
+    return known
 
 
 def _on_longer_sides(body: Body) -> Iterator[Statement]:

@@ -20,6 +20,18 @@
 #define GT_AOT_INDEPENDENT _Pragma("GCC ivdep")
 #endif
 
+namespace gt_aot::cpu {
+
+// The points that pass through the parts of a distributed loop together. An EPYC streams best where
+// a row of doubles fills a page. A Xeon fetches the next short strip while it works on this one.
+#if defined(__AVX512F__) && !(defined(__znver3__) || defined(__znver4__) || defined(__znver5__))
+inline constexpr int64_t strip_length = 64;
+#else
+inline constexpr int64_t strip_length = 512;
+#endif
+
+}  // namespace gt_aot::cpu
+
 // OpenMP's own min and max would lose a NaN.
 // clang-format off
 #pragma omp declare reduction(gt_aot_min : float, double : omp_out = gt_aot::min(omp_out, omp_in)) \
