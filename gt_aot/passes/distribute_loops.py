@@ -31,10 +31,10 @@ After:
         first = cpu.strip_length * i
         with block(done):
             while True:
-                if first >= min(cpu.strip_length * i + cpu.strip_length, N):
+                if first >= min(cpu.strip_length + cpu.strip_length * i, N):
                     leave(done)
                 end: int64
-                end = min(cpu.strip_length * i + cpu.strip_length, N)
+                end = min(cpu.strip_length + cpu.strip_length * i, N)
                 end = M if first < M and M < end else end
                 if first < M:
                     for j in parallel(end - first):
