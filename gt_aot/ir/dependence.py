@@ -59,8 +59,14 @@ def gathers(loop: Loop) -> bool:
 
 
 def mostly_gathers(loop: Loop) -> bool:
-    """Whether it runs faster without SIMD."""
-    return _gathered_share(loop) > _MOSTLY_GATHERED
+    """Whether it runs faster without SIMD. One that must deal with skip values never does."""
+    values = (value for statement in walk(loop.body) for value in statement.expressions)
+    return _gathered_share(loop) > _MOSTLY_GATHERED and not any(map(_confines, values))
+
+
+def _confines(value: Expr) -> bool:
+    is_own = isinstance(value, Op) and value.name.startswith("confined")
+    return is_own or any(map(_confines, value.children))
 
 
 def _gathered_share(loop: Loop) -> float:
