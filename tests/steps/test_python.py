@@ -175,8 +175,14 @@ def test_arithmetic_has_pythons_values_and_types(examples, native):
                 result = function(*arguments)
             except (ArithmeticError, TypeError, ValueError, MemoryError):
                 return "raises", True
-        is_array = isinstance(result, np.ndarray)
-        return repr(result[()] if is_array else result), bool(caught)
+        return result[()] if isinstance(result, np.ndarray) else result, bool(caught)
+
+    def are_same(found, expected, name):
+        """With AVX-512, NumPy's powers do not come from the C library."""
+        if name == "**" and isinstance(expected, np.floating) and np.isfinite(expected):
+            ulp = np.spacing(abs(expected))
+            return type(found) is type(expected) and abs(found - expected) <= ulp
+        return repr(found) == repr(expected)
 
     step, counts = native("calculate"), {True: 0, False: 0}
     for name, a, b in itertools.product(examples.calculate("", 0, 0), NUMBERS, NUMBERS):
@@ -186,7 +192,8 @@ def test_arithmetic_has_pythons_values_and_types(examples, native):
         (found, gave_up), (expected, is_uneasy) = (
             outcome(each, name, a, b) for each in (step, examples.calculate)
         )
-        assert found == expected or (found == "raises" and "array" in repr((a, b))), (name, a, b)
+        is_refused = found == "raises" and "array" in repr((a, b))
+        assert are_same(found, expected, name) or is_refused, (name, a, b)
         counts[gave_up] += not is_uneasy
     assert counts[True] < 0.05 * counts[False]
 
