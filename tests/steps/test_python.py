@@ -180,8 +180,8 @@ def test_arithmetic_has_pythons_values_and_types(examples, native):
     def are_same(found, expected, name):
         """With AVX-512, NumPy's powers do not come from the C library."""
         if name == "**" and isinstance(expected, np.floating) and np.isfinite(expected):
-            ulp = np.spacing(abs(expected))
-            return type(found) is type(expected) and abs(found - expected) <= ulp
+            is_alike = type(found) is type(expected) and np.signbit(found) == np.signbit(expected)
+            return is_alike and abs(found - expected) <= np.spacing(abs(expected))
         return repr(found) == repr(expected)
 
     step, counts = native("calculate"), {True: 0, False: 0}
