@@ -108,5 +108,10 @@ def hull(boxes: Sequence[Box], arguments: Arguments, label: str) -> Box:
     return {name: around(name) for name in boxes[0]}
 
 
+def narrower_spans(box: Box, around: Box) -> Box:
+    """Those that a loop over the hull `around` must check before it stores."""
+    return {name: span for name, span in box.items() if span != around[name]}
+
+
 def _has_points(box: Box) -> Term:
     return terms.apply("and", *(terms.apply("<", *span.ends) for span in box.values()))

@@ -221,7 +221,7 @@ class _Builder:
         for output in group.outputs:
             place = output.target.at(point, reader)
             stores.append((place, reader.value(output.value, point)))
-            if own := {name: x for name, x in output.box.items() if x != group.box[name]}:
+            if own := grouping.narrower_spans(output.box, group.box):
                 guards[place] = own
         return Nest(group.box, tuple(stores), self._line, guards=guards)
 

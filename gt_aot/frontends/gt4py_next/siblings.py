@@ -60,7 +60,7 @@ def _over_hull(cluster: Sequence[Nest], arguments: Arguments) -> Nest:
         place: own
         for each in cluster
         for place, _ in each.stores
-        if (own := {name: span for name, span in each.box.items() if span != box[name]})
+        if (own := grouping.narrower_spans(each.box, box))
     }
     stores = tuple(store for each in cluster for store in each.stores)
     return Nest(box, stores, first.line, first.conditions, guards=guards)

@@ -24,6 +24,7 @@ namespace gt_aot::cpu {
 
 // The points that pass through the parts of a distributed loop together. An EPYC streams best where
 // a row of doubles fills a page. A Xeon fetches the next short strip while it works on this one.
+// A length must lie within the limits in passes/distribute_loops.py, which size the buffers.
 #if defined(__AVX512F__) && !(defined(__znver3__) || defined(__znver4__) || defined(__znver5__))
 inline constexpr int64_t strip_length = 64;
 #else
